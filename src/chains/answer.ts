@@ -1,0 +1,45 @@
+import { gunzipSync } from 'node:zlib';
+
+/** A whole HTTP answer. Bodies stay bytes, because amounts exceed what a double can hold. */
+export interface Answer {
+  readonly status: number;
+  /** Flat pairs of lower-case name and value, without framing or hop-by-hop headers. */
+  readonly headers: readonly string[];
+  readonly body: Buffer;
+}
+
+const MAX_UNZIPPED_BYTES = 256 * 2 ** 20;
+
+export function headerOf({ headers }: Pick<Answer, 'headers'>, name: string): string | undefined {
+  for (let index = 0; index < headers.length; index += 2) {
+    if (headers[index] === name) return headers[index + 1];
+  }
+  return undefined;
+}
+
+export function textOf(answer: Answer): string {
+  const zipped = headerOf(answer, 'content-encoding') === 'gzip';
+  const { body } = answer;
+  return (zipped ? gunzipSync(body, { maxOutputLength: MAX_UNZIPPED_BYTES }) : body).toString();
+}
+
+/** The parsed body, or undefined when it is not whole, valid JSON. */
+export function jsonOf(answer: Answer): unknown {
+  try {
+    return JSON.parse(textOf(answer));
+  } catch {
+    return undefined;
+  }
+}
+
+/** The value at `key` of untrusted JSON. */
+export function field(value: unknown, key: string | number): unknown {
+  return typeof value === 'object' && value !== null
+    ? (value as Record<string, unknown>)[key]
+    : undefined;
+}
+
+export function jsonAnswer(status: number, value: unknown): Answer {
+  const headers = ['content-type', 'application/json; charset=utf-8'];
+  return { status, headers, body: Buffer.from(JSON.stringify(value)) };
+}

@@ -1,0 +1,39 @@
+/** Why the balancer answers by itself. Messages never quote the request. */
+export interface Refusal {
+  readonly code: string;
+  readonly status: number;
+  readonly message: string;
+  /** Seconds, for the Retry-After header. */
+  readonly retryAfter?: number;
+}
+
+const refusal = (code: string, status: number, message: string, retryAfter?: number): Refusal => ({
+  code,
+  status,
+  message,
+  retryAfter,
+});
+
+export const refusals = {
+  badPath: refusal('bad-path', 400, 'The path is malformed'),
+  badMinHeight: refusal('bad-min-height', 400, 'x-chainvane-min-height must be a whole number'),
+  unknownCaller: refusal('unknown-caller', 401, 'A valid API key or client certificate is needed'),
+  denied: refusal('denied', 403, 'This route is denied by the balancer'),
+  noPool: refusal('no-pool', 404, 'No pool is served at this address'),
+  noLedger: refusal('no-ledger', 404, 'No such chain is served here'),
+  slowSender: refusal('slow-sender', 408, 'The request arrived too slowly'),
+  sessionGone: refusal('session-gone', 410, 'The node that held this session is gone'),
+  bodyTooLarge: refusal('body-too-large', 413, 'The request body is over the size limit'),
+  rateLimited: refusal('rate-limited', 429, 'Too many requests', 1),
+  nodesFailed: refusal('nodes-failed', 502, 'No node gave a usable answer'),
+  answerTooLarge: refusal('answer-too-large', 502, 'The answer is too large to be part of a batch'),
+  outcomeUnknown: refusal(
+    'outcome-unknown',
+    502,
+    'The outcome of this write is unknown: the node may have received it, so it was not sent again. Look it up before you repeat it',
+  ),
+  noNode: refusal('no-node', 503, 'No node can take this request now', 1),
+  behind: refusal('behind', 503, 'No node has reached the height that this request needs', 1),
+  overloaded: refusal('overloaded', 503, 'Every node is at capacity', 1),
+  timedOut: refusal('timed-out', 504, 'No node answered in time'),
+} as const;
