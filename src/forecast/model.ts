@@ -1,0 +1,61 @@
+/** Evenly spaced, finite values in their own units. All arrays have the same length. */
+export interface Series {
+  /** Unix milliseconds. A long gap is cut out rather than filled, so these may jump. */
+  readonly times: Float64Array;
+  readonly stepMs: number;
+  /** What is forecast. */
+  readonly target: Float64Array;
+  /** Further inputs, when the source has them. The target may be one of them. */
+  readonly cpu?: Float64Array;
+  readonly memory?: Float64Array;
+}
+
+/** A model's own settings, from its flags or from the config. The model validates them. */
+export type ModelOptions = Readonly<Record<string, unknown>>;
+
+export interface FitSettings {
+  /** Steps ahead that each forecast covers. */
+  readonly horizon: number;
+  /**
+   * Asks for mean load over segments of `b, b, 2b, 4b, …` steps that add up to the horizon. A model
+   * with such a mode repeats each segment's mean over its steps. The others ignore it.
+   */
+  readonly segmentBase?: number;
+  /** Steps in the period of Q's naive forecast. Without one, the naive forecast is the last value. */
+  readonly period?: number;
+  readonly seed: number;
+  /** Time that the fit may take. Each model has its own default. */
+  readonly budgetMs?: number;
+  readonly options: ModelOptions;
+  /** `done` runs from 0 to 1. */
+  readonly onProgress?: (done: number, note?: string) => void;
+}
+
+export interface FittedModel {
+  /**
+   * One forecast for each origin, in the target's units. Origin `t` forecasts `target[t]` onwards
+   * and may read only values before `t`. Origins ascend, from 1 up to the series' length.
+   */
+  forecast(series: Series, origins: readonly number[]): Float64Array[] | Promise<Float64Array[]>;
+  /** Everything that `ForecastModel.load` needs, scaling and horizon included. */
+  save(): Uint8Array | Promise<Uint8Array>;
+  /** What the fit chose, for people: `layers 24 and 31, 58 epochs`. */
+  readonly summary?: string;
+  dispose?(): void;
+}
+
+/** The default export of a model folder's `model.ts`. */
+export interface ForecastModel {
+  /** Learns from `training` alone. Too short a series is a `UserError`. */
+  fit(training: Series, settings: FitSettings): FittedModel | Promise<FittedModel>;
+  load(saved: Uint8Array): FittedModel | Promise<FittedModel>;
+}
+
+/**
+ * A command-line flag that belongs to a model. `--swarm-size <n>` reaches it as the string
+ * `options.swarmSize`, and `--no-swarm` as `options.swarm === false`.
+ */
+export interface ModelFlag {
+  readonly flag: string;
+  readonly help: string;
+}
