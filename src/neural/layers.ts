@@ -1,0 +1,71 @@
+import * as tf from '@tensorflow/tfjs-core';
+import type { Parameters } from './parameters.js';
+
+export type Layer = (x: tf.Tensor) => tf.Tensor;
+
+/** `[..., inputs]` to `[..., outputs]`. A small `gain` starts the layer near zero. */
+export function dense(parameters: Parameters, inputs: number, outputs: number, gain = 1): Layer {
+  const kernel = parameters.matrix(inputs, outputs, gain);
+  const bias = parameters.add([outputs]);
+  return (x) => {
+    const product = tf.matMul(tf.reshape(x, [-1, inputs]), kernel);
+    return tf.reshape(tf.add(product, bias), [...x.shape.slice(0, -1), outputs]);
+  };
+}
+
+export interface ConvolutionShape {
+  readonly inputs: number;
+  readonly outputs: number;
+  readonly taps: number;
+  readonly dilation?: number;
+  /** `causal` looks only backwards; `same` is centred. Both pad with zeros and keep the length. */
+  readonly padding: 'causal' | 'same';
+}
+
+/**
+ * `[batch, length, inputs]` to `[batch, length, outputs]`, as shifted slices and one product,
+ * because WASM has no gradient for convolutions.
+ */
+export function convolution(parameters: Parameters, shape: ConvolutionShape): Layer {
+  const { inputs, outputs, taps, dilation = 1, padding } = shape;
+  const mix = dense(parameters, taps * inputs, outputs);
+  const reach = (taps - 1) * dilation;
+  const before = padding === 'causal' ? reach : Math.floor(reach / 2);
+  return (x) => {
+    const padded = tf.pad(x, [
+      [0, 0],
+      [before, reach - before],
+      [0, 0],
+    ]);
+    const shifted = Array.from({ length: taps }, (_, tap) =>
+      tf.slice(padded, [0, tap * dilation, 0], x.shape),
+    );
+    return mix(tf.concat(shifted, 2));
+  };
+}
+
+/** Integer ids of any shape to `[..., size]`. WASM has no gradient for gather, so it has its own. */
+export function embedding(parameters: Parameters, vocabulary: number, size: number): Layer {
+  const table = parameters.matrix(vocabulary, size);
+  return (ids) => {
+    const scatter = (dy: tf.Tensor): tf.Tensor => {
+      const rows = dy.dataSync();
+      const sums = new Float32Array(vocabulary * size);
+      ids.dataSync().forEach((id, row) => {
+        for (let i = 0; i < size; i++) sums[id * size + i]! += rows[row * size + i]!;
+      });
+      return tf.tensor(sums, table.shape);
+    };
+    return tf.customGrad(() => ({ value: tf.gather(table, ids), gradFunc: scatter }))(table);
+  };
+}
+
+export function meanSquaredError(predicted: tf.Tensor, actual: tf.Tensor): tf.Scalar {
+  return tf.mean(tf.square(tf.sub(predicted, actual)));
+}
+
+/** The mean over rows of `[rows, classes]` logits, against each row's integer class. */
+export function crossEntropy(logits: tf.Tensor, classes: tf.Tensor): tf.Scalar {
+  const chosen = tf.cast(tf.oneHot(classes, logits.shape[1]!), 'float32');
+  return tf.mul(tf.sum(tf.mul(tf.logSoftmax(logits), chosen)), -1 / classes.size);
+}
