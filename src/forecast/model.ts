@@ -31,22 +31,30 @@ export interface FitSettings {
   readonly onProgress?: (done: number, note?: string) => void;
 }
 
-export interface FittedModel {
+export interface Forecaster {
   /**
    * One forecast for each origin, in the target's units. Origin `t` forecasts `target[t]` onwards
    * and may read only values before `t`. Origins ascend, from 1 up to the series' length.
    */
   forecast(series: Series, origins: readonly number[]): Float64Array[] | Promise<Float64Array[]>;
-  /** Everything that `ForecastModel.load` needs, scaling and horizon included. */
-  save(): Uint8Array | Promise<Uint8Array>;
   /** What the fit chose, for people: `layers 24 and 31, 58 epochs`. */
   readonly summary?: string;
   dispose?(): void;
 }
 
+export interface FittedModel extends Forecaster {
+  /** Everything that `ForecastModel.load` needs, scaling and horizon included. */
+  save(): Uint8Array | Promise<Uint8Array>;
+}
+
 /** The default export of a model folder's `model.ts`. */
-export interface ForecastModel {
+export interface ForecastMethod {
   /** Learns from `training` alone. Too short a series is a `UserError`. */
+  fit(training: Series, settings: FitSettings): Forecaster | Promise<Forecaster>;
+}
+
+/** A method whose training takes long enough to be worth saving. */
+export interface ForecastModel extends ForecastMethod {
   fit(training: Series, settings: FitSettings): FittedModel | Promise<FittedModel>;
   load(saved: Uint8Array): FittedModel | Promise<FittedModel>;
 }

@@ -1,0 +1,33 @@
+import { UserError } from '../errors.js';
+import { flags as arimaFlags } from './arima/flags.js';
+import { flags as lofFlags } from './lof-arima-bp/flags.js';
+import type { ForecastMethod, ForecastModel, ModelFlag } from './model.js';
+import { flags as ridgeFlags } from './ridge/flags.js';
+
+interface Entry {
+  /** Lazy, so that TensorFlow.js is loaded only for the models that need it. */
+  readonly load: () => Promise<{ default: ForecastMethod | ForecastModel }>;
+  readonly flags?: readonly ModelFlag[];
+}
+
+const MODELS: Record<string, Entry> = {
+  'last-value': { load: () => import('./last-value/model.js') },
+  arima: { load: () => import('./arima/model.js'), flags: arimaFlags },
+  'arima-bp': { load: () => import('./arima-bp/model.js') },
+  'lof-arima-bp': { load: () => import('./lof-arima-bp/model.js'), flags: lofFlags },
+  ridge: { load: () => import('./ridge/model.js'), flags: ridgeFlags },
+};
+
+export const MODEL_NAMES = Object.keys(MODELS);
+
+/** A flag that several models share is listed once. */
+export const MODEL_FLAGS = Object.values(MODELS)
+  .flatMap(({ flags = [] }) => flags)
+  .filter(({ flag }, index, all) => all.findIndex((other) => other.flag === flag) === index);
+
+export async function loadModel(name: string): Promise<ForecastMethod | ForecastModel> {
+  if (!MODEL_NAMES.includes(name)) {
+    throw new UserError(`there is no model "${name}". The models are ${MODEL_NAMES.join(', ')}.`);
+  }
+  return (await MODELS[name]!.load()).default;
+}

@@ -1,0 +1,4 @@
+import { learnerModule } from '../learner-module.js';
+import { ridge } from './learner.js';
+
+export default learnerModule(ridge);

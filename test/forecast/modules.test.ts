@@ -1,0 +1,95 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { seededRandom } from '../../src/random.js';
+import { contextWith, drive, errorOf, sampleAt, samplesOf, spiky } from './support.js';
+
+const NAMES = ['last-value', 'arima', 'arima-bp', 'lof-arima-bp', 'ridge'];
+
+async function create(name: string, ...context: Parameters<typeof contextWith>) {
+  const { default: createModule } = await import(`../../src/forecast/${name}/module.ts`);
+  return createModule(contextWith(...context));
+}
+
+const isSound = ({ forecast }) => forecast.length === 10 && forecast.every((v) => v >= 0 && v <= 1);
+const repeated = (value: number, count: number) => new Array(count).fill(value);
+
+describe.each(NAMES)('%s as a health module', (name) => {
+  it('forecasts from the first sample, for each node apart', async () => {
+    const module = await create(name);
+    expect(module.assess('a')).toBeUndefined();
+    module.observe('a', sampleAt(0, 0.7));
+    module.observe('b', sampleAt(0, 0.2));
+    expect(module.assess('a').forecast).toEqual(repeated(expect.closeTo(0.7, 9), 10));
+    expect(module.assess('b').forecast).toEqual(repeated(expect.closeTo(0.2, 9), 10));
+    module.forget('a');
+    expect(module.assess('a')).toBeUndefined();
+  });
+
+  it.each([0, 0.83, 1])('holds a constant %d', async (level) => {
+    const assessments = drive(await create(name), samplesOf(repeated(level, 400)));
+    const misses = assessments.flatMap(({ forecast }) => forecast.map((v) => Math.abs(v - level)));
+    expect(Math.max(...misses)).toBeLessThan(1e-9);
+  });
+
+  it.each([0, 0.02])('follows a step, under noise of %d', async (noise) => {
+    const random = seededRandom(3);
+    const values = [...repeated(0.9, 400), ...repeated(0.2, 100)].map((v) => v + noise * random());
+    const assessments = drive(await create(name), samplesOf(values));
+    expect(assessments.every(isSound)).toBe(true);
+    // Ridge leans on the old level until that has left its 64 lags.
+    expect(errorOf(assessments, values, name === 'ridge' ? 465 : 403)).toBeLessThan(0.05);
+  });
+
+  it('stays within 0 to 1 on any runs, steps and gaps', async () => {
+    const run = fc.record({
+      level: fc.double({ min: 0, max: 1, noNaN: true }),
+      length: fc.integer({ min: 1, max: 40 }),
+      gap: fc.constantFrom(0, 0, 3, 120, 86_400, -3600),
+    });
+    const property = fc.asyncProperty(
+      fc.array(run, { minLength: 5, maxLength: 15 }),
+      async (runs) => {
+        let second = 0;
+        const samples = runs.flatMap(({ level, length, gap }) => {
+          second += gap + length;
+          return samplesOf(repeated(level, length), second - length);
+        });
+        expect(drive(await create(name), samples).every(isSound)).toBe(true);
+      },
+    );
+    await fc.assert(property, { seed: 1, numRuns: 20 });
+  });
+});
+
+describe('on a host with a regular job', () => {
+  const values = spiky(700);
+  const errorWith = async (name: string, options = {}) =>
+    errorOf(drive(await create(name, options), samplesOf(values)), values, 500);
+
+  it.each(NAMES.slice(2))('%s learns the pattern that ARIMA cannot', async (name) => {
+    expect(await errorWith(name)).toBeLessThan(0.3 * (await errorWith('arima')));
+  });
+
+  it('a threshold of 0 always corrects, and a huge one never does', async () => {
+    const [plain, corrected] = [await errorWith('arima'), await errorWith('arima-bp')];
+    expect(await errorWith('lof-arima-bp', { threshold: 0 })).toBeCloseTo(corrected, 2);
+    expect(await errorWith('lof-arima-bp', { threshold: 1e9 })).toBeCloseTo(plain, 2);
+  });
+
+  it('BIC finds a better order than the default', async () => {
+    expect(await errorWith('arima', { order: 'bic' })).toBeLessThan(await errorWith('arima'));
+  });
+
+  it('resumes warm from stored history, and counts no stored sample twice', async () => {
+    const samples = samplesOf(values);
+    const stored = samples.slice(0, 600);
+    const warm = drive(await create('ridge', {}, stored), samples.slice(598));
+    expect(errorOf(warm.slice(2), values.slice(600), 0)).toBeLessThan(0.01);
+    expect(warm.slice(2)).toEqual(drive(await create('ridge'), samples).slice(600));
+  });
+});
+
+it('names a bad option when the module is created', async () => {
+  await expect(create('arima', { order: '1,2,1' })).rejects.toThrow(/"order": expected bic/);
+  await expect(create('ridge', { lags: 0 })).rejects.toThrow(/"lags"/);
+});
