@@ -10,6 +10,16 @@ export interface LoadSample {
   readonly residual: number;
 }
 
+/** The mean of a node's samples over the five minutes that begin at `at`. */
+export interface Rollup {
+  readonly at: number;
+  /** How many samples there were: 300 when none was missed. */
+  readonly count: number;
+  readonly cpu: number;
+  readonly memory: number;
+  readonly residual: number;
+}
+
 /** One log entry without its text, which stays on the host. */
 export interface LogEvent {
   readonly template: number;
@@ -79,8 +89,10 @@ export interface HealthModule {
 export interface ModuleContext {
   /** The module's `options` from the config. */
   readonly options: Readonly<Record<string, unknown>>;
-  /** Stored one-second samples, oldest first. */
+  /** The latest stored one-second samples, oldest first. */
   history(node: string, limit: number): LoadSample[];
+  /** Stored five-minute means, oldest first. Times without samples are missing. */
+  rollups(node: string, limit: number): Rollup[];
   /** Saved state survives restarts. Keys are private to the module. */
   load(key: string): Uint8Array | undefined;
   save(key: string, state: Uint8Array): void;

@@ -1,0 +1,100 @@
+import { Worker } from 'node:worker_threads';
+import { builtFile } from '../../src/built-file.js';
+import type { Clock } from '../../src/clock.js';
+import { formatDuration } from '../../src/duration.js';
+import { messageOf } from '../../src/errors.js';
+import type { Store } from '../../src/store/store.js';
+import type {
+  Assessments,
+  ModuleSpec,
+  ThreadData,
+  ThreadRequest,
+  Update,
+} from './module-messages.js';
+
+const LOAD_TIMEOUT_MS = 60_000;
+const CLOSE_TIMEOUT_MS = 5000;
+/** Samples and log entries that may wait for a busy module. */
+const MAX_BACKLOG = 100_000;
+
+export interface RunOptions {
+  readonly spec: ModuleSpec;
+  readonly clock: Clock;
+  readonly store: Store;
+  readonly onAssessments: (assessments: Assessments) => void;
+  readonly onFailure: (reason: string) => void;
+}
+
+/** One life of a module on its own thread. It is sent one batch at a time. */
+export class ModuleRun {
+  private readonly worker: Worker;
+  private readonly exited: Promise<unknown>;
+  private readonly progress = new Int32Array(new SharedArrayBuffer(4));
+  private lastProgress = 0;
+  private progressAt = 0;
+  private waiting: Update[] = [];
+  private backlog = 0;
+  private busy = false;
+  private ended = false;
+
+  constructor(private readonly options: RunOptions) {
+    const store = options.store.openLine();
+    this.worker = new Worker(builtFile('balancer/health/module-thread.js'), {
+      workerData: { spec: options.spec, store, progress: this.progress } satisfies ThreadData,
+      transferList: [store.port],
+      resourceLimits: { maxYoungGenerationSizeMb: 4, maxOldGenerationSizeMb: 1024 },
+    })
+      .on('message', (assessments: Assessments) => {
+        this.busy = false;
+        if (!this.ended) options.onAssessments(assessments);
+      })
+      .on('error', (error) => this.fail(messageOf(error)))
+      .on('exit', (code) => this.fail(`its thread ended with code ${code}`));
+    this.exited = new Promise((resolve) => this.worker.once('exit', resolve));
+  }
+
+  send(update: Update): void {
+    const [, news] = update;
+    const entries = typeof news === 'object' && 'events' in news ? news.events.length : 0;
+    // A log flood is shed early, so that it can never cost the module its samples.
+    if (entries > 0 && this.backlog > MAX_BACKLOG / 2) return;
+    this.waiting.push(update);
+    this.backlog += 1 + entries;
+    if (this.backlog > MAX_BACKLOG) this.fail('it cannot keep up with the fleet');
+  }
+
+  /** Sends what has gathered, or checks on the batch that is under way. */
+  tick(timeoutMs: number): void {
+    const now = this.options.clock.now();
+    const progress = Atomics.load(this.progress, 0);
+    if (!this.busy || progress !== this.lastProgress) this.progressAt = now;
+    this.lastProgress = progress;
+    const limit = progress === 0 ? Math.max(timeoutMs, LOAD_TIMEOUT_MS) : timeoutMs;
+    if (now - this.progressAt > limit) this.fail(`it gave no answer in ${formatDuration(limit)}`);
+    else if (!this.busy) this.flush();
+  }
+
+  /** Lets the module save its state, unless it takes too long. */
+  async close(): Promise<void> {
+    this.ended = true;
+    this.flush();
+    this.worker.postMessage('close' satisfies ThreadRequest);
+    const deadline = setTimeout(() => void this.worker.terminate(), CLOSE_TIMEOUT_MS);
+    await this.exited;
+    clearTimeout(deadline);
+  }
+
+  private flush(): void {
+    this.worker.postMessage(this.waiting satisfies ThreadRequest);
+    this.waiting = [];
+    this.backlog = 0;
+    this.busy = true;
+  }
+
+  private fail(reason: string): void {
+    if (this.ended) return;
+    this.ended = true;
+    void this.worker.terminate();
+    this.options.onFailure(reason);
+  }
+}

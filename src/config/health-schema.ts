@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import { parseDuration } from '../duration.js';
+import {
+  DEFAULT_FORECASTER,
+  DETECTORS,
+  FORECASTERS,
+  isModulePath,
+  NO_FORECASTER,
+} from '../health/registry.js';
+import { suggest } from './suggest.js';
+
+function moduleName(role: string, names: string[]): z.ZodString {
+  return z.string().refine((name) => isModulePath(name) || names.includes(name), {
+    error: ({ input }) =>
+      `there is no ${role} "${String(input)}". ${suggest(String(input), names)} ` +
+      'Your own module is named by its path, such as ./my-module.js',
+  });
+}
+
+function durationOfAtLeast(
+  least: string,
+  fallback: string,
+): z.ZodPrefault<z.ZodType<number, string>> {
+  const error = `expected a duration of at least ${least}, such as ${fallback}`;
+  return z
+    .string({ error })
+    .transform((text) => parseDuration(text) ?? -1)
+    .refine((ms) => ms >= (parseDuration(least) ?? 0), { error })
+    .prefault(fallback);
+}
+
+const fraction = z.number().min(0).max(1);
+
+export const healthSchema = z
+  .strictObject({
+    forecaster: moduleName('forecaster', [...Object.keys(FORECASTERS), NO_FORECASTER])
+      .default(DEFAULT_FORECASTER)
+      .describe('The model that forecasts residual load: a name, none, or a path.'),
+    detectors: z
+      .array(moduleName('detector', Object.keys(DETECTORS)))
+      .default([])
+      .describe('Modules that take traffic from sick nodes: names or paths.'),
+    options: z
+      .record(z.string(), z.record(z.string(), z.unknown()))
+      .default({})
+      .describe("Each module's own settings, under its name or path."),
+    timeout: durationOfAtLeast('100ms', '10s').describe(
+      'How long one call into a module may take before the module is set aside.',
+    ),
+    weights: z
+      .strictObject({ cpu: fraction, memory: fraction })
+      .refine(({ cpu, memory }) => Math.abs(cpu + memory - 1) < 1e-9, 'the weights must sum to 1')
+      .optional()
+      .describe("Recomputes residual load for every node, overriding the agents' own weights."),
+    retention: z
+      .strictObject({
+        samples: durationOfAtLeast('10m', '24h'),
+        rollups: durationOfAtLeast('1h', '35d'),
+        events: durationOfAtLeast('1h', '90d'),
+      })
+      .prefault({})
+      .describe('How long one-second samples, five-minute rollups and events are kept.'),
+  })
+  .superRefine(({ options }, context) => {
+    const names = [...Object.keys(FORECASTERS), ...Object.keys(DETECTORS)];
+    for (const name of Object.keys(options)) {
+      if (isModulePath(name) || names.includes(name)) continue;
+      const message = `there is no module "${name}". ${suggest(name, names)}`;
+      context.addIssue({ code: 'custom', path: ['options', name], message });
+    }
+  });
+
+export type HealthConfig = z.output<typeof healthSchema>;
