@@ -48,6 +48,7 @@ export class SimulatedNode extends NodeState {
   readonly requests: LoggedRequest[] = [];
   readonly socketIo = new SocketIo();
   readonly connections = new Set<Socket>();
+  requestCount = 0;
   private port = 0;
   // Asch closes idle connections without announcing it, so Node's own timeout is off.
   private readonly server = createServer({ keepAliveTimeout: 0 });
@@ -100,6 +101,7 @@ export class SimulatedNode extends NodeState {
   private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method = 'GET', url = '/', headers, socket } = request;
     const { path, query } = splitUrl(url);
+    this.requestCount++;
     socket.setTimeout(0);
     response.on('finish', () => socket.setTimeout(this.options.idleTimeoutMs ?? 5000));
     const body = method === 'GET' ? '' : await text(request);
