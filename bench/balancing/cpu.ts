@@ -12,7 +12,7 @@ import { startModelledFleet } from './modelled-fleet.js';
 import { balanceRead } from './queries.js';
 import type { Benchmark } from './settings.js';
 
-const RATE = 3000;
+const RATE = 1500;
 
 /** All the CPU that a balancer uses under a load, in microseconds for each request. */
 export async function costOf(
@@ -29,12 +29,12 @@ export async function costOf(
 export const cpu: Benchmark = ({ quick, seed }) =>
   Scope.run(async (scope) => {
     const fleet = await startModelledFleet(scope, [4, 4, 4]);
-    const load = { rate: RATE, seconds: 3, seed, query: balanceRead };
+    const load = { rate: RATE, seconds: 4, seed, query: balanceRead };
     const lanes = [];
     for (const contender of [chainvane(), httpProxy, nginx(), haproxy({ agent: false })]) {
       const running = await contender.start(scope, fleet);
       const traffic = new Traffic(scope, [running.url]);
-      await traffic.run({ ...load, rate: RATE / 2, seconds: 4 });
+      await traffic.run({ ...load, rate: RATE / 2, seconds: 6 });
       const rounds: Awaited<ReturnType<typeof costOf>>[] = [];
       lanes.push({ name: contender.name, running, traffic, rounds });
     }

@@ -11,20 +11,20 @@ import { startModelledFleet } from './modelled-fleet.js';
 import { balanceRead, work } from './queries.js';
 import type { Benchmark, Settings } from './settings.js';
 
-const P99_LIMIT_MS = 250;
-const [FIRST_RATE, STEP, STEPS] = [160, 1.2, 16];
+const P99_LIMIT_MS = 500;
+const [FIRST_RATE, STEP, STEPS] = [80, 1.2, 15];
 
 function explorerQuery(random: Random, tip: number): Query {
   const pick = random();
   const read = (path: string, ms: number): Query => {
     return { path, headers: work(random, ms), ledger: 'main' };
   };
-  if (pick < 0.35) return read('/api/blocks/getHeight', 2);
-  if (pick < 0.5) return read('/api/v2/blocks?limit=10&orderBy=height:desc', 25);
-  if (pick < 0.65) return read(balanceRead(random).path, 10);
+  if (pick < 0.35) return read('/api/blocks/getHeight', 5);
+  if (pick < 0.5) return read('/api/v2/blocks?limit=10&orderBy=height:desc', 50);
+  if (pick < 0.65) return read(balanceRead(random).path, 20);
   // Interest in a block falls with its depth. A block cannot be stale, so it names no ledger.
   const depth = Math.floor(1000 ** random());
-  return { path: `/api/v2/blocks/${tip - depth}`, headers: work(random, 10) };
+  return { path: `/api/v2/blocks/${tip - depth}`, headers: work(random, 20) };
 }
 
 interface Climb {

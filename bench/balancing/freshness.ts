@@ -43,7 +43,7 @@ export const probe: Benchmark = ({ quick, seed }) =>
       if (forging === 'manual') fleet.chain.records.halt();
       const running = await chainvane().start(scope, fleet);
       const traffic = new Traffic(scope, [running.url]);
-      const load = { rate: 300, seconds: quick ? 5 : 20, seed, query: recordRead };
+      const load = { rate: 150, seconds: quick ? 5 : 20, seed, query: recordRead };
       const received = (): number =>
         fleet.upstreams.reduce((total, { node }) => total + node.requestCount, 0);
       await traffic.run({ ...load, seconds: fleet.blockTime / 1000 + 1 });

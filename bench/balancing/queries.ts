@@ -2,7 +2,7 @@ import type { Random } from '../../src/random.js';
 import type { Query } from '../harness/traffic.js';
 
 export const SIDE_CHAIN = '/api/chains/records';
-export const RECORD_MS = 20;
+export const RECORD_MS = 40;
 const SPREAD = 0.5;
 
 /** Asks the node for a log-normal amount of work with this mean. No balancer reads the header. */

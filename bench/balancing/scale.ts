@@ -13,7 +13,7 @@ interface Status {
   pools: { nodes: { forecast: number[] }[] }[];
 }
 
-const RATE = 1000;
+const RATE = 500;
 const FORECAST_LIMIT_MS = 10_000;
 
 /** Seconds from every host turning busy until every node's forecast says so. */
@@ -78,10 +78,10 @@ function strain(
 }
 
 export const scale: Benchmark = async (settings) => {
-  const { seed, quick } = settings;
+  const { seed } = settings;
   const fleets: Row[] = [];
   for (const count of [5, 50, 500]) fleets.push(await manyNodes(count, settings));
-  const small = { rate: RATE, seconds: quick ? 6 : 10, seed, query: balanceRead };
+  const small = { rate: RATE, seconds: 12, seed, query: balanceRead };
   const large = {
     ...small,
     rate: 2,

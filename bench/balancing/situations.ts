@@ -69,7 +69,7 @@ export function memoryRunsOut(): Situation {
 }
 
 export function cheapAndHeavy(): Situation {
-  const [heavyShare, heavyMs] = [0.005, 3000];
+  const [heavyShare, heavyMs] = [0.008, 3000];
   const meanMs = heavyShare * heavyMs + (1 - heavyShare) * RECORD_MS;
   const report = { path: `${SIDE_CHAIN}/reports/yearly`, headers: { 'x-sim-work': `${heavyMs}` } };
   return {

@@ -138,13 +138,9 @@ export class SimulatedNode extends NodeState {
     if (faults.answer === 'drop') return void socket.destroy();
     const ledger = sidePath === undefined ? this.main : this.records;
     const { height } = ledger;
-    const extraHeaders = {
-      date: new Date(this.now()).toUTCString(),
-      'x-sim-node': this.name,
-      'x-sim-height': height,
-      'x-sim-block': ledger.idOf(height),
-      ...(status && { 'node-status': status }),
-    };
+    const extraHeaders = ['date', new Date(this.now()).toUTCString(), 'x-sim-node', this.name];
+    extraHeaders.push('x-sim-height', `${height}`, 'x-sim-block', ledger.idOf(height));
+    if (status) extraHeaders.push('node-status', status);
     sendAnswer(response, answer, extraHeaders, faults.answer === 'cut-off');
   }
 }

@@ -57,11 +57,11 @@ function route(node: NodeState, request: AschRequest): Answer {
   const { path, query } = request;
   const call = { node, query, body: parseBody(request) };
   if (!path.includes('/api/') && !path.includes('/peer/')) {
-    return { status: 302, body: 'Found. Redirecting to /', headers: { location: '/' } };
+    return { status: 302, body: 'Found. Redirecting to /', headers: ['location', '/'] };
   }
   if (node.faults.booting) return failure(500, 'Blockchain is loading');
   if (path.startsWith('/peer/')) {
-    const headers = { os: 'linux', version: release(node).version, port: '4096', magic: MAGIC };
+    const headers = ['os', 'linux', 'version', release(node).version, 'magic', MAGIC];
     return { ...answerPeer(request, call), headers };
   }
   const method = methodOf(request);

@@ -17,7 +17,8 @@ export interface Answer {
   readonly status: number;
   /** Text is sent as HTML, and anything else as JSON. */
   readonly body: unknown;
-  readonly headers?: Readonly<Record<string, string>>;
+  /** Flat name and value pairs. */
+  readonly headers?: readonly string[];
 }
 
 /** An error that the node reports in its envelope. */
