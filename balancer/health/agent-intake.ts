@@ -57,7 +57,10 @@ export class AgentIntake {
   }
 
   handleUpgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
-    if (request.url?.split('?')[0] !== AGENT_PATH) return reject(socket, 404);
+    if (request.url?.split('?')[0] !== AGENT_PATH) {
+      reject(socket, 404);
+      return;
+    }
     const address = request.socket.remoteAddress ?? 'an unknown address';
     const token = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? '')?.[1];
     const digest = digestOf(token ?? '');
@@ -65,9 +68,13 @@ export class AgentIntake {
       const fault = token === undefined ? 'it sent no token' : 'its token is wrong';
       const problem = `was refused: ${fault}. Set CHAINVANE_AGENT_TOKEN on that host to the token in the balancer's config`;
       this.options.warnings.add(address, this.claimedNode(request), problem);
-      return reject(socket, 401);
+      reject(socket, 401);
+      return;
     }
-    if (this.links.size >= 2 * this.tokens.nodes.length + SPARE_LINKS) return reject(socket, 503);
+    if (this.links.size >= 2 * this.tokens.nodes.length + SPARE_LINKS) {
+      reject(socket, 503);
+      return;
+    }
     this.server.handleUpgrade(request, socket, head, (webSocket) => {
       const link = new AgentLink(webSocket, {
         clock: this.options.clock,
@@ -109,7 +116,10 @@ export class AgentIntake {
 
   private greet(link: AgentLink, { node }: HelloFrame): void {
     const objection = this.objection(link, node);
-    if (objection) return link.refuse(objection);
+    if (objection) {
+      link.refuse(objection);
+      return;
+    }
     if (link.node === node) return;
     this.speakers.get(node)?.drop();
     this.speakers.set(node, link);

@@ -1,13 +1,10 @@
 import type { WebSocket } from 'ws';
 import type { Clock } from '../../src/clock.js';
 import { messageOf } from '../../src/errors.js';
-import { type AgentFrame, REFUSED } from '../../src/protocol/frames.js';
+import { Allowance, ALLOWANCE_IN_WORDS } from '../../src/protocol/allowance.js';
+import { type AgentFrame, type LogFrame, REFUSED } from '../../src/protocol/frames.js';
 import { parseFrame } from '../../src/protocol/parse-frame.js';
 
-/** Frames are charged by size, and at least this much, which allows 64 small ones a second. */
-const MIN_FRAME_COST = 8 * 1024;
-const BYTES_PER_SECOND = 512 * 1024;
-const BURST_BYTES = 8 * BYTES_PER_SECOND;
 const MAX_CLOSE_REASON_BYTES = 123;
 
 export interface LinkOptions {
@@ -25,15 +22,15 @@ export class AgentLink {
   node: string | undefined;
   heardAt: number;
 
-  private allowance = BURST_BYTES;
-  private chargedAt: number;
+  private readonly allowance: Allowance;
   private droppedEntries = 0;
 
   constructor(
     private readonly socket: WebSocket,
     readonly options: LinkOptions,
   ) {
-    this.heardAt = this.chargedAt = options.clock.now();
+    this.heardAt = options.clock.now();
+    this.allowance = new Allowance(options.clock);
     socket.on('message', (data: Buffer) => this.receive(data));
     socket.on('ping', () => this.charge(0));
     socket.on('error', (error) => options.onProblem(this, `was cut off: ${error.message}`));
@@ -56,34 +53,32 @@ export class AgentLink {
   }
 
   private receive(data: Buffer): void {
-    if (!this.charge(data.length)) return;
-    let frame: AgentFrame | undefined;
+    const frame = this.charge(data.length) ? this.parse(data) : undefined;
+    if (frame?.type === 'log') this.receiveLog(frame);
+    else if (frame) this.options.onFrame(this, frame);
+  }
+
+  private parse(data: Buffer): AgentFrame | undefined {
     try {
-      frame = parseFrame(data.toString());
+      return parseFrame(data.toString());
     } catch (error) {
-      return this.refuse(messageOf(error));
+      this.refuse(messageOf(error));
+      return undefined;
     }
-    if (frame?.type === 'log') {
-      // Logs may use only half of the allowance, so that a flood never costs a sample.
-      const dropped = this.droppedEntries + (frame.dropped ?? 0);
-      if (this.allowance < BURST_BYTES / 2) {
-        this.droppedEntries = dropped + frame.events.length;
-        return this.options.onProblem(this, 'sends logs too fast, so some entries are skipped');
-      }
-      this.droppedEntries = 0;
-      frame = { ...frame, dropped };
-    }
-    if (frame) this.options.onFrame(this, frame);
+  }
+
+  /** Logs may use only half of the allowance. Past that they are skipped, and samples go on. */
+  private receiveLog(frame: LogFrame): void {
+    const dropped = this.droppedEntries + (frame.dropped ?? 0);
+    const skip = this.allowance.left() < 0.5;
+    this.droppedEntries = skip ? dropped + frame.events.length : 0;
+    if (skip) this.options.onProblem(this, 'sends logs too fast, so some entries are skipped');
+    else this.options.onFrame(this, { ...frame, dropped });
   }
 
   private charge(bytes: number): boolean {
-    if (!this.open) return false;
-    const now = this.options.clock.now();
-    const earned = ((now - this.chargedAt) / 1000) * BYTES_PER_SECOND;
-    this.chargedAt = now;
-    this.allowance = Math.min(BURST_BYTES, this.allowance + earned);
-    this.allowance -= Math.max(MIN_FRAME_COST, bytes);
-    if (this.allowance < 0) this.refuse('it sends more than 64 frames or 512 KiB a second');
+    this.allowance.spend(bytes);
+    if (this.open && this.allowance.left() < 0) this.refuse(`it sends over ${ALLOWANCE_IN_WORDS}`);
     return this.open;
   }
 }

@@ -88,7 +88,10 @@ export class Store {
   /** Runs an operation on the store's thread. Undefined once that thread has ended. */
   call<Name extends Method>(method: Name, ...args: Args<Name>): Promise<Result<Name> | undefined> {
     return new Promise((reply) => {
-      if (!this.running) return reply(undefined);
+      if (!this.running) {
+        reply(undefined);
+        return;
+      }
       this.replies.push(reply as (result: unknown) => void);
       this.worker.postMessage({ method, args } satisfies Call);
     });
