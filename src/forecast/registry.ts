@@ -1,5 +1,6 @@
 import { UserError } from '../errors.js';
 import { flags as arimaFlags } from './arima/flags.js';
+import { flags as autoFlags } from './auto/flags.js';
 import { flags as lofFlags } from './lof-arima-bp/flags.js';
 import type { ForecastMethod, ForecastModel, ModelFlag } from './model.js';
 import { flags as ridgeFlags } from './ridge/flags.js';
@@ -16,6 +17,7 @@ const MODELS: Record<string, Entry> = {
   'arima-bp': { load: () => import('./arima-bp/model.js') },
   'lof-arima-bp': { load: () => import('./lof-arima-bp/model.js'), flags: lofFlags },
   ridge: { load: () => import('./ridge/model.js'), flags: ridgeFlags },
+  auto: { load: () => import('./auto/model.js'), flags: autoFlags },
 };
 
 export const MODEL_NAMES = Object.keys(MODELS);

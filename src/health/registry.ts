@@ -4,7 +4,14 @@ import type { CreateHealthModule } from './module.js';
 /** Imports are lazy, so that a model's dependencies load only on the thread that runs it. */
 type Registry = Readonly<Record<string, () => Promise<{ default: CreateHealthModule }>>>;
 
-export const FORECASTERS: Registry = {};
+export const FORECASTERS: Registry = {
+  'last-value': () => import('../forecast/last-value/module.js'),
+  arima: () => import('../forecast/arima/module.js'),
+  'arima-bp': () => import('../forecast/arima-bp/module.js'),
+  'lof-arima-bp': () => import('../forecast/lof-arima-bp/module.js'),
+  ridge: () => import('../forecast/ridge/module.js'),
+  auto: () => import('../forecast/auto/module.js'),
+};
 
 export const DETECTORS: Registry = {};
 

@@ -1,13 +1,16 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { importModule } from '../../src/health/registry.js';
 import { seededRandom } from '../../src/random.js';
 import { contextWith, drive, errorOf, sampleAt, samplesOf, spiky } from './support.js';
 
-const NAMES = ['last-value', 'arima', 'arima-bp', 'lof-arima-bp', 'ridge'];
+const NAMES = ['last-value', 'arima', 'arima-bp', 'lof-arima-bp', 'ridge', 'auto'];
 
 async function create(name: string, ...context: Parameters<typeof contextWith>) {
-  const { default: createModule } = await import(`../../src/forecast/${name}/module.ts`);
-  return createModule(contextWith(...context));
+  const createModule = await importModule(name);
+  const [options, stored] = context;
+  // On a busy machine the default budget could change what `auto` serves.
+  return createModule(contextWith({ cpuBudget: 1, ...options }, stored));
 }
 
 const isSound = ({ forecast }) => forecast.length === 10 && forecast.every((v) => v >= 0 && v <= 1);
@@ -92,4 +95,6 @@ describe('on a host with a regular job', () => {
 it('names a bad option when the module is created', async () => {
   await expect(create('arima', { order: '1,2,1' })).rejects.toThrow(/"order": expected bic/);
   await expect(create('ridge', { lags: 0 })).rejects.toThrow(/"lags"/);
+  await expect(create('auto', { candidates: ['ridg'] })).rejects.toThrow(/mean "ridge"/);
+  await expect(create('auto', { candidates: ['auto'] })).rejects.toThrow(/its own candidate/);
 });

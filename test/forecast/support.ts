@@ -13,6 +13,7 @@ export function contextWith(options = {}, stored: LoadSample[] = []): ModuleCont
   return {
     options,
     history: (_node, limit) => stored.slice(-limit),
+    rollups: () => [],
     load: (key) => saved.get(key),
     save: (key, state) => void saved.set(key, state),
   };
