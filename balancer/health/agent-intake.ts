@@ -81,7 +81,7 @@ export class AgentIntake {
         address,
         digest,
         onFrame: (from, frame) => this.receive(from, frame),
-        onProblem: ({ node }, problem) => this.options.warnings.add(address, node, problem),
+        onProblem: ({ claim }, problem) => this.options.warnings.add(address, claim, problem),
       });
       this.links.add(link);
       webSocket.on('close', () => {
@@ -115,6 +115,7 @@ export class AgentIntake {
   }
 
   private greet(link: AgentLink, { node }: HelloFrame): void {
+    if (this.tokens.hasNode(node)) link.claim ??= node;
     const objection = this.objection(link, node);
     if (objection) {
       link.refuse(objection);

@@ -20,6 +20,8 @@ export interface LinkOptions {
 export class AgentLink {
   /** Set once its hello is accepted. */
   node: string | undefined;
+  /** The configured node that it claims to be, accepted or not. */
+  claim: string | undefined;
   heardAt: number;
 
   private readonly allowance: Allowance;
