@@ -18,6 +18,7 @@ import { ModuleSet } from './module-set.js';
 import { moduleSpecs } from './module-specs.js';
 import type { NodeHealth } from './node-health.js';
 import { NodeTracker, RECENT_SAMPLES } from './node-tracker.js';
+import { OutlookKeeper } from './outlook.js';
 
 /** How long news may gather before the modules get it in one batch. */
 const TICK_MS = 200;
@@ -50,6 +51,7 @@ export class HealthService {
   private readonly warnings: AgentWarnings;
   private readonly intake: AgentIntake;
   private readonly modules: ModuleSet;
+  private readonly outlooks: OutlookKeeper;
   private readonly timer: Timer;
   private settings: HealthSettings | undefined;
   private members = new Set<string>();
@@ -70,6 +72,9 @@ export class HealthService {
       briefing: () => [...this.members].flatMap((node) => this.introduction(node)),
       onChange: (node) => this.publish(node),
     });
+    this.outlooks = new OutlookKeeper(clock, store, () =>
+      [...this.members].map((node) => [node, this.node(node)]),
+    );
     this.timer = repeat(clock, TICK_MS, () => this.tick());
   }
 
@@ -110,6 +115,7 @@ export class HealthService {
   /** Call before closing the store, because modules save their state on the way out. */
   async close(): Promise<void> {
     this.timer.cancel();
+    this.outlooks.close();
     await this.configuring;
     this.intake.close();
     await this.modules.close();
@@ -136,6 +142,7 @@ export class HealthService {
     this.modules.configure(specs);
     this.intake.configure(new AgentTokens(nodes, tokens));
     for (const node of nodes) this.publish(node);
+    void this.outlooks.refresh();
   }
 
   private async restore(node: string): Promise<void> {

@@ -10,6 +10,8 @@ export class NodeHealth {
   forecast: readonly number[] = [];
   /** The model that made `forecast`. */
   forecaster: string | undefined;
+  /** Expected mean residual load for each of the coming hours. Empty without recent history. */
+  outlook: readonly number[] = [];
   /** The share of its traffic that detectors take from the node, from 0 to 1. */
   penalty = 0;
   anomalies: readonly Anomaly[] = [];

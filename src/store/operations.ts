@@ -1,4 +1,5 @@
 import type { FleetEvent } from '../events.js';
+import { outlook, OUTLOOK_ROLLUPS } from '../forecast/outlook.js';
 import type { Rollup } from '../health/module.js';
 import { type PackedSamples, packSamples } from '../health/packed-samples.js';
 import type { DatabaseFile } from './database-file.js';
@@ -46,6 +47,11 @@ export class Operations {
 
   rollups(node: string, limit: number): Rollup[] {
     return this.read((history) => history.rollups(node, limit)) ?? [];
+  }
+
+  /** Worked out here, beside the weeks of rollups that it reads. */
+  outlook(node: string, now: number): number[] | undefined {
+    return outlook(this.rollups(node, OUTLOOK_ROLLUPS), now);
   }
 
   events(limit: number): FleetEvent[] {
