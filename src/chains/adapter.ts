@@ -1,5 +1,6 @@
 import type { WebSocket } from 'ws';
 import type { z } from 'zod';
+import type { Clock } from '../clock.js';
 import type { RouteRule } from '../config/route-rules.js';
 import type { Answer } from './answer.js';
 import type { Batch, Call, ChainRequest } from './call.js';
@@ -67,6 +68,8 @@ export interface Verdict {
   readonly height?: number;
   /** A height that the node had before it began to answer. */
   readonly low?: number;
+  /** The answer depends on nothing above this block, like a receipt that was found. */
+  readonly fixedAt?: number;
   /** A key that this node now knows: see `Call.session` and `Call.about`. */
   readonly claims?: string;
   /** Given to the client in place of the node's own answer. */
@@ -121,6 +124,7 @@ export interface PoolSettings<Options> {
   readonly routes: readonly RouteRule[];
   readonly options: Options;
   readonly feed: ChainFeed;
+  readonly clock: Clock;
 }
 
 /** A family of chains, as named by `chain` in the config. */
@@ -129,5 +133,7 @@ export interface Chain<Shape extends z.ZodRawShape = z.ZodRawShape> {
   readonly blockTime: number;
   /** The keys that this chain adds to a pool's config. */
   readonly options: Shape;
+  /** The kinds of data that its nodes may prune: the keys of a node's `keeps`. */
+  readonly historyKinds?: readonly string[];
   create(settings: PoolSettings<z.output<z.ZodObject<Shape>>>): ChainAdapter;
 }

@@ -29,6 +29,8 @@ export interface Call {
   ledger: string;
   /** One of a bounded set of names, free of identifiers. It goes into metrics and the audit log. */
   route: string;
+  /** Tells cheap from costly calls where `route` is too coarse. It is never shown or stored. */
+  costKey?: string;
   /** Every normalised name of what is asked for. Access rules match any; the first is audited. */
   names: readonly string[];
   request: ChainRequest;
@@ -45,6 +47,9 @@ export interface Call {
   pin?: (height: number) => Buffer;
   /** The answer when no node has `height`, for calls that a node would answer in part. */
   beyondHead?: () => Answer;
+
+  /** The answer must be judged, so it is never streamed. */
+  whole?: boolean;
 
   /** A write that is harmless to send again. */
   repeatable?: boolean;

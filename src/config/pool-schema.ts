@@ -21,14 +21,9 @@ export const nodeSchema = z.strictObject({
   agentToken: secret.optional().describe("The only token that this node's agent may use."),
   cores: z.number().positive().optional().describe('Used while no agent reports.'),
   backup: z.boolean().default(false).describe('Used only when no other node can serve.'),
-  keeps: z
-    .record(z.string(), count)
-    .default({})
-    .describe('How many recent blocks a pruned node keeps, by kind of data.'),
 });
 
 const commonKeys = {
-  nodes: z.array(nodeSchema).min(1, 'list at least one node'),
   prefix: z
     .string()
     .regex(/^(\/[\w.-]+)+$/, 'write a path such as /records, with no trailing slash')
@@ -62,13 +57,23 @@ const commonKeys = {
     .prefault({}),
 };
 
-export type NodeConfig = z.output<typeof nodeSchema>;
+export type NodeConfig = z.output<typeof nodeSchema> & {
+  readonly keeps: Partial<Record<string, number>>;
+};
 
 /** Also holds the keys that its chain adds. */
 export type PoolConfig = z.output<z.ZodObject<typeof commonKeys>> & {
   readonly chain: string;
+  readonly nodes: NodeConfig[];
   readonly blockTime: number;
 };
+
+function keepsSchema({ historyKinds = [] }: Chain): z.ZodType<NodeConfig['keeps']> {
+  return z
+    .strictObject(Object.fromEntries(historyKinds.map((kind) => [kind, count.optional()])))
+    .default({})
+    .describe('How many recent blocks a pruned node keeps, by kind of data.');
+}
 
 export function poolSchema(chains: Readonly<Record<string, Chain>>): z.ZodType<PoolConfig> {
   const variants = Object.entries(chains).map(([chainName, chain]) =>
@@ -76,6 +81,9 @@ export function poolSchema(chains: Readonly<Record<string, Chain>>): z.ZodType<P
       ...chain.options,
       ...commonKeys,
       chain: z.literal(chainName),
+      nodes: z
+        .array(nodeSchema.extend({ keeps: keepsSchema(chain) }))
+        .min(1, 'list at least one node'),
       blockTime: duration.prefault(`${chain.blockTime}ms`),
     }),
   );

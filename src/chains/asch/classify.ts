@@ -36,6 +36,7 @@ export function classify(
     kind: builtIn?.kind ?? (isGet ? 'read' : 'write'),
     ledger: chain?.name ?? MAIN,
     route: builtIn?.label ?? (isGet ? 'other read' : 'other write'),
+    costKey: builtIn ? undefined : `${chain?.name ?? ''} ${shapeOf(local)}`,
     names,
     request: chain && alias === 'default' ? spellOut(request, chain.name) : request,
     headers: chain ? undefined : ASK_FOR_HEIGHT,
@@ -54,6 +55,11 @@ export function classify(
   const rule = findRule(rules, request.method, names);
   if (rule) applyRule(call, rule);
   return call.kind !== 'denied' && isAmbiguous(request.url) ? refusals.badPath : call;
+}
+
+/** A path without the segments that look like identifiers, which seldom change its cost. */
+function shapeOf(path: string): string {
+  return path.slice(0, 200).replace(/\/[^/]*[^a-z/-][^/]*/g, '/');
 }
 
 /** The wallet's files and socket.io. */

@@ -41,7 +41,9 @@ function outcomeOf(call: AschCall, answer: Answer, body: unknown): Outcome {
     if (status === 403) return 'refused';
     if (status >= 500) return 'node-fault';
     if (status >= 400) return 'caller-fault';
-    return status === 200 && call.request.method !== 'HEAD' ? 'node-fault' : 'good';
+    // 1.3 also serves stored files.
+    const isFile = !call.builtIn && !/json|html/.test(headerOf(answer, 'content-type') ?? 'json');
+    return status === 200 && call.request.method !== 'HEAD' && !isFile ? 'node-fault' : 'good';
   }
   const error = field(body, 'error');
   if (typeof error !== 'string') {

@@ -1,0 +1,60 @@
+import type { Config } from './schema.js';
+import { suggest } from './suggest.js';
+import { isLoopback } from './values.js';
+
+export interface ConfigProblem {
+  readonly path: readonly PropertyKey[];
+  readonly message: string;
+}
+
+/** The problems that only show between keys. */
+export function* crossCheck(config: Config): Generator<ConfigProblem> {
+  if (!isLoopback(config.admin.listen.host) && config.admin.token === undefined) {
+    yield { path: ['admin', 'listen'], message: 'is off loopback, so set admin.token too' };
+  }
+  yield* checkPools(config);
+  yield* checkClients(config);
+}
+
+function* checkPools({ pools }: Config): Generator<ConfigProblem> {
+  if (Object.keys(pools).length === 0) yield { path: ['pools'], message: 'add at least one pool' };
+  const taken = new Set<string>();
+  const places = new Set<string>();
+  for (const [poolName, pool] of Object.entries(pools)) {
+    const names = pool.nodes.map((node) => node.name);
+    for (const [index, name] of names.entries()) {
+      const path = ['pools', poolName, 'nodes', index, 'name'];
+      if (taken.has(name)) yield { path, message: `another node is named "${name}": rename one` };
+      taken.add(name);
+    }
+    for (const writer of Object.values(pool.writers ?? {}).flat() as string[]) {
+      if (names.includes(writer)) continue;
+      const message = `"${writer}" is no node of this pool. ${suggest(writer, names)}`;
+      yield { path: ['pools', poolName, 'writers'], message };
+    }
+    const place = `${pool.host ?? ''}${pool.prefix ?? (pool.host ? '' : `/${poolName}`)}`;
+    if (places.has(place)) {
+      yield { path: ['pools', poolName], message: `another pool is served at ${place}` };
+    }
+    places.add(place);
+  }
+}
+
+function* checkClients({ clients = [], pools, tls }: Config): Generator<ConfigProblem> {
+  for (const [index, client] of clients.entries()) {
+    const earlier = clients.slice(0, index);
+    for (const key of ['name', 'key'] as const) {
+      if (client[key] !== undefined && earlier.some((other) => other[key] === client[key])) {
+        yield { path: ['clients', index, key], message: `another client has the same ${key}` };
+      }
+    }
+    if (client.certificate !== undefined && tls?.clientCa === undefined) {
+      yield { path: ['clients', index, 'certificate'], message: 'needs tls.clientCa to be set' };
+    }
+    for (const pool of client.pools ?? []) {
+      if (Object.hasOwn(pools, pool)) continue;
+      const message = `"${pool}" is no pool. ${suggest(pool, Object.keys(pools))}`;
+      yield { path: ['clients', index, 'pools'], message };
+    }
+  }
+}

@@ -1,0 +1,77 @@
+import { z } from 'zod';
+import type { Chain } from '../chains/adapter.js';
+import { healthSchema } from './health-schema.js';
+import { poolSchema, type PoolConfig } from './pool-schema.js';
+import { routePatternSchema } from './route-rules.js';
+import { address, addressRange, count, duration, name, secret, size } from './values.js';
+
+const tlsSchema = z.strictObject({
+  cert: z.string(),
+  key: z.string(),
+  clientCa: z.string().optional().describe('Callers must show a certificate signed by this.'),
+});
+
+const clientSchema = z
+  .strictObject({
+    name,
+    key: secret.optional().describe('Sent in x-api-key, or as a bearer token.'),
+    certificate: z.string().optional().describe("The common name of the client's certificate."),
+    addresses: z.array(addressRange).min(1).optional(),
+    pools: z.array(name).optional(),
+    allow: z.array(routePatternSchema).optional(),
+    deny: z.array(routePatternSchema).default([]),
+    readOnly: z.boolean().default(false),
+    rateLimit: z.strictObject({ requests: count, per: duration.prefault('1s') }).optional(),
+  })
+  .refine((client) => client.key ?? client.certificate ?? client.addresses, {
+    error: 'give a key, a certificate or addresses',
+  });
+
+const topKeys = {
+  listen: address.prefault('127.0.0.1:8080'),
+  tls: tlsSchema.optional(),
+  admin: z
+    .strictObject({
+      listen: address.prefault('127.0.0.1:8081'),
+      token: secret.optional(),
+      tls: tlsSchema.optional(),
+    })
+    .prefault({}),
+  agents: z
+    .strictObject({
+      listen: address.prefault('127.0.0.1:8082'),
+      token: secret.optional(),
+      tls: tlsSchema.optional(),
+    })
+    .prefault({}),
+  dataDir: z.string().default('./chainvane-data'),
+  health: healthSchema.prefault({}),
+  clients: z.array(clientSchema).min(1).optional().describe('When set, all others are refused.'),
+  trustedProxies: z.array(addressRange).default([]),
+  audit: z
+    .strictObject({
+      file: z.string(),
+      key: z.string().min(16, 'use at least 16 characters, or the hashes could be guessed'),
+    })
+    .optional(),
+  limits: z
+    .strictObject({
+      body: size.prefault('8MB'),
+      headers: size.prefault('16KB'),
+      connections: count.default(20_000),
+      headersTime: duration.prefault('10s'),
+      bodyTime: duration.prefault('30s'),
+      bufferedAnswer: size.prefault('1MB').describe('Larger answers are streamed.'),
+    })
+    .prefault({}),
+};
+
+export type TlsConfig = z.output<typeof tlsSchema>;
+export type ClientConfig = z.output<typeof clientSchema>;
+export type Config = z.output<z.ZodObject<typeof topKeys>> & {
+  readonly pools: Record<string, PoolConfig>;
+};
+
+export function configSchema(chains: Readonly<Record<string, Chain>>): z.ZodType<Config> {
+  return z.strictObject({ ...topKeys, pools: z.record(name, poolSchema(chains)) });
+}
