@@ -1,0 +1,56 @@
+import type { ChainAdapter, NodeIdentity } from '../../src/chains/adapter.js';
+import type { Clock } from '../../src/clock.js';
+import type { NodeConfig } from '../../src/config/pool-schema.js';
+import type { NodeHealth } from '../health/node-health.js';
+import type { NodeLink } from './node-link.js';
+import { NodeLoad } from './node-load.js';
+
+const IDENTITY_LASTS_MS = 15_000;
+
+/** One node of a pool. Its state outlives a config reload. */
+export class FleetNode {
+  readonly name: string;
+  readonly load = new NodeLoad();
+  identity: NodeIdentity = {};
+  /** How far the node's clock is known to be ahead of ours. Negative when it is behind. */
+  clockOffset = 0;
+  isIdentified = false;
+  drained = false;
+  /** Called when the node stops answering, so that reads waiting on it can move. */
+  readonly onLost = new Set<{ nodeLost(): void }>();
+  private identified: { at: number; done: Promise<void> } | undefined;
+
+  constructor(
+    public config: NodeConfig,
+    public link: NodeLink,
+    readonly health: NodeHealth,
+    private readonly fleet: { identified(node: FleetNode): void },
+  ) {
+    this.name = config.name;
+  }
+
+  get cores(): number {
+    return this.health.cores ?? this.config.cores ?? 1;
+  }
+
+  /** Asks the node what it is, unless that was done lately. */
+  identify(adapter: ChainAdapter, clock: Clock): Promise<void> {
+    if (!this.identified || clock.now() - this.identified.at > IDENTITY_LASTS_MS) {
+      const done = adapter.identify(this.link).then((identity) => {
+        const time = identity.time ?? this.link.date;
+        this.identity = identity;
+        this.clockOffset = time === undefined ? 0 : time - clock.wall();
+        this.isIdentified = true;
+        this.fleet.identified(this);
+      });
+      this.identified = { at: clock.now(), done };
+      done.catch(() => this.forgetIdentity());
+    }
+    return this.identified.done;
+  }
+
+  /** A node that was away may come back as another version, or on another network. */
+  forgetIdentity(): void {
+    this.identified = undefined;
+  }
+}

@@ -1,0 +1,144 @@
+import { NodeNotReady, type ChainAdapter } from '../../src/chains/adapter.js';
+import type { Clock, Timer } from '../../src/clock.js';
+import { describeFailure } from './node-link.js';
+import type { Absence, Present, Replica } from './replica.js';
+import { rememberId, tipAt, type Tip } from './tip.js';
+
+/** What a watcher needs of its ledger. */
+export interface Watched {
+  readonly name: string;
+  readonly adapter: ChainAdapter;
+  readonly clock: Clock;
+  readonly probeInterval: number;
+  /** The heights whose ids must be known before `tip` can be judged. */
+  checkpoints(tip: Tip): number[];
+  /** Whether the replica is expected to get a block at any moment. */
+  isCatchingUp(replica: Replica): boolean;
+  reconcile(): void;
+}
+
+const FIRST_HURRIED_MS = 15;
+/** The served height may move while ids are fetched, but a fast chain must not starve a head. */
+const CHECKPOINT_ROUNDS = 3;
+
+/** Keeps one replica's head current. It never has more than one probe under way. */
+export class HeadWatcher {
+  private timer: Timer | undefined;
+  private probing = false;
+  private stopped = false;
+  private surveyedAt = -Infinity;
+  private hurriedDelay = Infinity;
+  /** Served by the next probe to begin. */
+  private waiting: (() => void)[] | undefined;
+  private readonly fetching = new Set<number>();
+
+  constructor(
+    private readonly replica: Replica,
+    private readonly ledger: Watched,
+  ) {}
+
+  /** Calls `done` after a probe that began after this call. One probe serves all who wait. */
+  probe(done?: () => void): void {
+    this.waiting ??= [];
+    if (done) this.waiting.push(done);
+    if (!this.probing) void this.run();
+  }
+
+  /** Probes now, and then often for as long as the replica is about to catch up. */
+  hurry(): void {
+    this.hurriedDelay = FIRST_HURRIED_MS;
+    this.probe();
+  }
+
+  /** Looks up a block id in the background. A failure is left for the next probe to find. */
+  fetchId({ tip }: Present, height: number): void {
+    if (this.fetching.has(height) || tip.ids.has(height)) return;
+    this.fetching.add(height);
+    this.learnId(tip, height)
+      .finally(() => this.fetching.delete(height))
+      .then(
+        () => this.ledger.reconcile(),
+        () => undefined,
+      );
+  }
+
+  stop(): void {
+    this.stopped = true;
+    this.timer?.cancel();
+  }
+
+  private async run(): Promise<void> {
+    this.probing = true;
+    this.timer?.cancel();
+    while (this.waiting) {
+      const served = this.waiting;
+      this.waiting = undefined;
+      if (!this.stopped) await this.probeOnce();
+      for (const done of served) done();
+    }
+    this.probing = false;
+    if (!this.stopped) this.timer = this.ledger.clock.after(this.nextDelay(), () => this.probe());
+  }
+
+  private nextDelay(): number {
+    const { ledger } = this;
+    const untilSurvey = Math.max(1, this.surveyedAt + ledger.probeInterval - ledger.clock.now());
+    this.hurriedDelay = ledger.isCatchingUp(this.replica) ? this.hurriedDelay * 1.5 : Infinity;
+    return Math.ceil(Math.min(this.hurriedDelay, untilSurvey));
+  }
+
+  private async probeOnce(): Promise<void> {
+    const { replica, ledger } = this;
+    const { tip: before, absence } = replica;
+    try {
+      const tip = await this.readTip();
+      if (tip === before && !absence) return;
+      await this.learnCheckpoints(tip);
+      if (tip !== before) replica.movedAt = ledger.clock.now();
+      replica.tip = tip;
+      replica.absence = undefined;
+    } catch (error) {
+      replica.absence = toAbsence(error);
+      if (absence?.reason === replica.absence.reason) return;
+    }
+    if (this.stopped) return;
+    ledger.reconcile();
+    if (replica.absence?.state === 'down' && !absence) {
+      for (const attempt of [...replica.node.onLost]) attempt.nodeLost();
+    }
+  }
+
+  private async readTip(): Promise<Tip> {
+    const { node, tip, absence } = this.replica;
+    const { adapter, clock, name, probeInterval } = this.ledger;
+    // Timers may fire a little early.
+    const isSurvey = absence !== undefined || clock.now() - this.surveyedAt > probeInterval - 2;
+    if (isSurvey) this.surveyedAt = clock.now();
+    const head = await adapter.head(node.link, name, isSurvey ? undefined : tip?.head);
+    if (absence && absence.state !== 'unknown') node.forgetIdentity();
+    if (isSurvey) await node.identify(adapter, clock);
+    const { network } = node.identity;
+    const isSame = head.id === tip?.head.id && head.height === tip.head.height;
+    return isSame && network === tip.network ? tip : tipAt(head, network, tip);
+  }
+
+  /** A head is published only with the ids needed to judge it, so a slow node stalls no other. */
+  private async learnCheckpoints(tip: Tip): Promise<void> {
+    for (let round = 0; round < CHECKPOINT_ROUNDS; round++) {
+      const heights = this.ledger.checkpoints(tip).filter((height) => !tip.ids.has(height));
+      if (heights.length === 0) return;
+      await Promise.all(heights.map((height) => this.learnId(tip, height)));
+    }
+  }
+
+  private async learnId(tip: Tip, height: number): Promise<void> {
+    const { adapter, name } = this.ledger;
+    rememberId(tip, height, (await adapter.blockId(this.replica.node.link, name, height)) ?? null);
+  }
+}
+
+function toAbsence(error: unknown): Absence {
+  return error instanceof NodeNotReady
+    ? { state: error.state, reason: error.message }
+    : { state: 'down', reason: describeFailure(error) };
+}
