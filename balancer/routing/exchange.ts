@@ -1,0 +1,281 @@
+import type { Verdict } from '../../src/chains/adapter.js';
+import { headerOf, type Answer } from '../../src/chains/answer.js';
+import { isWrite } from '../../src/chains/call.js';
+import { refusals, type Refusal } from '../../src/chains/refusal.js';
+import type { Ledger } from '../fleet/ledger.js';
+import { describeFailure, wasDropped } from '../fleet/node-link.js';
+import { Replica } from '../fleet/replica.js';
+import { Attempt, type AttemptOwner } from './attempt.js';
+import { CallDemand } from './call-demand.js';
+import { coverAtOnce, coverByProbe, lowOf } from './confirm-height.js';
+import type { AnswerHead, Basis, Cancellable, Job } from './job.js';
+import { Patience, type WaitReason } from './patience.js';
+import { place, wouldStampede } from './place.js';
+import type { RouteCost } from './policies/policy.js';
+import type { Pool } from './pool.js';
+
+const MAX_ATTEMPTS = 8;
+const DEFAULT_THROTTLE_S = 1;
+const LONGEST_THROTTLE_S = 60;
+
+/** Carries one call from choosing a node to the reply: attempts, retries, hedges and judging. */
+export class Exchange implements AttemptOwner, Cancellable {
+  readonly cost: RouteCost;
+  private readonly demand: CallDemand;
+  /** The attempts under way: one, or two when hedged. */
+  private first: Attempt | undefined;
+  private second: Attempt | undefined;
+  private patience: Patience | undefined;
+  /** Gives what the client gets when no node is left to try. */
+  private giveUp: (() => void) | undefined;
+  private attempts = 0;
+  private isOver = false;
+
+  constructor(
+    readonly pool: Pool,
+    private readonly ledger: Ledger,
+    readonly job: Job,
+  ) {
+    this.cost = pool.costs.of(job.call);
+    this.demand = new CallDemand(pool, ledger, job.call, this.cost, job.caller.minHeight);
+  }
+
+  /** Sends the call if a node can take it. Called again whenever that may have changed. */
+  wake(): void {
+    if (this.isOver || this.first) return;
+    const { pool, ledger, job } = this;
+    const now = pool.clock.now();
+    const placement = place(pool, ledger, this.demand, now);
+    if (placement instanceof Replica) {
+      const holdsBack = job.call.kind === 'read' && wouldStampede(ledger, placement, now);
+      if (!holdsBack || !this.wait('followers')) this.send(placement, now);
+    } else if (placement === 'exhausted') this.fail();
+    else if (typeof placement === 'string') this.wait(placement);
+    else this.refuse(placement);
+  }
+
+  cancel(): void {
+    // A write is seen through, so that a later lookup can be sent to the node that took it.
+    if (this.first?.wasSent && isWrite(this.job.call)) this.attempts = MAX_ATTEMPTS;
+    else this.end();
+  }
+
+  refuse(refusal: Refusal): void {
+    if (this.end()) this.job.refuse(refusal);
+  }
+
+  answered(attempt: Attempt, answer: Answer): void {
+    const { call } = this.job;
+    const { replica } = attempt;
+    const now = this.pool.clock.now();
+    if (answer.status === 429) return this.throttled(attempt, answer, now);
+
+    const verdict = this.pool.adapter.judge(call, answer, replica.node.name);
+    const { outcome } = verdict;
+    attempt.trace.result = outcome;
+    if (outcome === 'node-fault') return this.faulted(attempt, refusals.nodesFailed, true);
+    if (outcome !== 'refused' && outcome !== 'pruned') {
+      replica.breaker.succeeded();
+      if (verdict.claims !== undefined) this.pool.claim(verdict.claims, replica.node);
+      return this.weigh(attempt, verdict, verdict.answer ?? answer);
+    }
+
+    if (outcome === 'refused') this.ledger.probe(replica);
+    else if (call.history) replica.learnPruned(call.history.kind, call.history.from, now);
+    this.demand.ruleOut(replica);
+    const basis = { node: replica.node.name, outcome, height: -1, isSettled: false };
+    const saysWhy = outcome === 'pruned' || isWrite(call);
+    this.giveUp = () =>
+      saysWhy ? this.job.reply(answer, basis) : this.job.refuse(refusals.noNode);
+    this.retry(attempt);
+  }
+
+  overflowed(attempt: Attempt, head: AnswerHead): void {
+    if (!this.job.stream || this.job.call.whole) return this.refuse(refusals.answerTooLarge);
+    const outcome = head.status >= 500 ? 'node-fault' : 'good';
+    attempt.trace.result = outcome;
+    if (outcome === 'good') this.weigh(attempt, { outcome }, undefined);
+    else this.faulted(attempt, refusals.nodesFailed, true);
+  }
+
+  failed(attempt: Attempt, error: Error): void {
+    attempt.trace.result = describeFailure(error);
+    this.ledger.probe(attempt.replica);
+    const isTimeout = error.name === 'TimeoutError';
+    const refusal = isTimeout ? refusals.timedOut : refusals.nodesFailed;
+    // An idle socket that closed just as it was reused deserves a second try.
+    this.faulted(attempt, attempt.wasSent ? refusal : refusals.noNode, !wasDropped(error));
+  }
+
+  overdue(attempt: Attempt, nodeIsLost: boolean): void {
+    const { pool, ledger, demand, job } = this;
+    const { call } = job;
+    if (this.second || isWrite(call) || call.session !== undefined) return;
+    if (!nodeIsLost && (!pool.config.hedge || call.kind !== 'read')) return;
+
+    const now = pool.clock.now();
+    if (!demand.tried?.includes(attempt.replica)) demand.passOver(attempt.replica);
+    const other = place(pool, ledger, demand, now);
+    if (!(other instanceof Replica) || demand.tried?.includes(other)) return;
+    const isWorthIt = (): boolean =>
+      !other.node.config.backup && pool.policy.hasSpare(other.node, now) && pool.hedges.spend(now);
+    if (nodeIsLost || isWorthIt()) this.send(other, now);
+  }
+
+  /** Whether it may be sent again after it may have arrived. Sessions carry messages, so not. */
+  private get mayRepeat(): boolean {
+    const { call } = this.job;
+    return call.repeatable ?? !(isWrite(call) || call.session !== undefined);
+  }
+
+  private wait(reason: WaitReason): boolean {
+    this.patience ??= new Patience(this.pool, this.ledger, this);
+    return this.patience.wait(reason, isWrite(this.job.call));
+  }
+
+  private send(replica: Replica, now: number): void {
+    const { ledger, demand, job } = this;
+    const { call } = job;
+    this.patience?.stop();
+    this.attempts++;
+    const trace = {
+      node: replica.node.name,
+      needed: demand.needed,
+      isHedge: this.first !== undefined,
+      fleet: ledger.snapshot,
+      setAside: demand.setAside,
+      result: 'cancelled',
+      ms: 0,
+    };
+    job.trace.attempts.push(trace);
+    const pinned = call.pin
+      ? Math.min(replica.height, Math.max(demand.needed, ledger.served.height))
+      : -1;
+    const attempt = new Attempt(this, replica, trace, pinned, now);
+    if (this.first) this.second = attempt;
+    else this.first = attempt;
+    attempt.send();
+  }
+
+  /** Holds a valid answer to the guarantees. `answer` is undefined when it will be streamed. */
+  private weigh(attempt: Attempt, verdict: Verdict, answer: Answer | undefined): void {
+    const { ledger, demand } = this;
+    if (this.job.call.kind !== 'read') return this.accept(attempt, verdict, answer, -1);
+    const low = lowOf(attempt, verdict);
+    const isGood = verdict.outcome === 'good' && attempt.replica.height >= demand.needed;
+    demand.isSettled ||= isGood && (verdict.fixedAt ?? Infinity) <= ledger.finalHeight;
+    if (demand.isSettled && isGood) return this.accept(attempt, verdict, answer, demand.floor);
+    if (low < demand.floor)
+      return demand.isSettled ? this.seekHigher(attempt) : this.discard(attempt);
+    if (coverAtOnce(ledger, attempt, verdict)) return this.conclude(attempt, verdict, answer, low);
+    ledger.probe(attempt.replica, () => {
+      if (attempt !== this.first && attempt !== this.second) return;
+      if (coverByProbe(ledger, attempt, verdict)) this.conclude(attempt, verdict, answer, low);
+      else this.discard(attempt);
+    });
+  }
+
+  private conclude(
+    attempt: Attempt,
+    verdict: Verdict,
+    answer: Answer | undefined,
+    low: number,
+  ): void {
+    const { demand, ledger } = this;
+    const { height = -1, beyondHead } = this.job.call;
+    const mayBeHigher = verdict.outcome === 'not-found' || height > low;
+    if (mayBeHigher && low < ledger.best && !demand.wantsBest) return this.seekHigher(attempt);
+    this.accept(attempt, verdict, height > low && beyondHead ? beyondHead() : answer, low);
+  }
+
+  private accept(
+    attempt: Attempt,
+    { outcome }: Verdict,
+    answer: Answer | undefined,
+    height: number,
+  ): void {
+    const { job } = this;
+    const isSettled = this.demand.isSettled && outcome === 'good';
+    const basis: Basis = { node: attempt.replica.node.name, outcome, height, isSettled };
+    if (answer) {
+      if (this.end()) job.reply(answer, basis);
+      return;
+    }
+    this.release(attempt);
+    const destination = this.end() ? job.stream?.(attempt, basis) : undefined;
+    if (destination) attempt.pipe(destination);
+    else attempt.close();
+  }
+
+  private seekHigher(attempt: Attempt): void {
+    this.demand.wantsBest = true;
+    this.retry(attempt);
+  }
+
+  /** Drops an answer that may be older than the caller is owed. The node is not blamed. */
+  private discard(attempt: Attempt): void {
+    attempt.trace.result = 'too-old';
+    this.ledger.probe(attempt.replica);
+    this.demand.passOver(attempt.replica);
+    this.giveUp = () => this.job.refuse(refusals.behind);
+    this.retry(attempt);
+  }
+
+  private throttled(attempt: Attempt, answer: Answer, now: number): void {
+    const seconds = Number(headerOf(answer, 'retry-after')) || DEFAULT_THROTTLE_S;
+    attempt.trace.result = 'throttled';
+    attempt.replica.node.load.throttledUntil = now + 1000 * Math.min(seconds, LONGEST_THROTTLE_S);
+    this.demand.ruleOut(attempt.replica);
+    this.giveUp = () => this.job.refuse(refusals.overloaded);
+    if (this.mayRepeat) this.retry(attempt);
+    else this.accept(attempt, { outcome: 'refused' }, answer, -1);
+  }
+
+  private faulted(attempt: Attempt, refusal: Refusal, isFinalForNode: boolean): void {
+    const { pool, demand, job } = this;
+    const { replica, wasSent } = attempt;
+    const now = pool.clock.now();
+    replica.breaker.failed(now);
+    if (wasSent && !this.mayRepeat) {
+      return this.refuse(isWrite(job.call) ? refusals.outcomeUnknown : refusal);
+    }
+    if (isFinalForNode) demand.ruleOut(replica);
+    else demand.passOver(replica);
+    this.giveUp = () =>
+      job.refuse(wasSent && isWrite(job.call) ? refusals.outcomeUnknown : refusal);
+    if (wasSent && !this.second && !pool.retries.spend(now)) this.fail();
+    else this.retry(attempt);
+  }
+
+  private retry(attempt: Attempt): void {
+    const { pool, job } = this;
+    this.release(attempt);
+    attempt.close();
+    if (this.first) return;
+    const isLate = pool.clock.now() - job.trace.startedAt >= pool.config.timeouts.request;
+    if (this.attempts >= MAX_ATTEMPTS || isLate) this.fail();
+    else this.wake();
+  }
+
+  private fail(): void {
+    if (!this.giveUp) this.refuse(refusals.nodesFailed);
+    else if (this.end()) this.giveUp();
+  }
+
+  private release(attempt: Attempt): void {
+    if (attempt === this.first) this.first = this.second;
+    this.second = undefined;
+  }
+
+  /** Stops everything under way. True the first time, so that there is one reply. */
+  private end(): boolean {
+    if (this.isOver) return false;
+    this.isOver = true;
+    const { first, second } = this;
+    this.first = this.second = undefined;
+    this.patience?.stop();
+    first?.close();
+    second?.close();
+    return true;
+  }
+}
