@@ -1,0 +1,186 @@
+import type { Chain } from '../src/chains/adapter.js';
+import { sleep, systemClock, type Clock } from '../src/clock.js';
+import type { LoadedConfig } from '../src/config/load-config.js';
+import { messageOf } from '../src/errors.js';
+import type { FleetEvent, RecordEvent } from '../src/events.js';
+import type { Random } from '../src/random.js';
+import { Store } from '../src/store/store.js';
+import { adminHandler } from './admin/admin.js';
+import type { Fleet } from './fleet/fleet.js';
+import { SavedState } from './fleet/saved-state.js';
+import { AuditLog } from './gateway/audit-log.js';
+import { localLimiter } from './gateway/clients.js';
+import { DenialLog } from './gateway/denial-log.js';
+import { Gateway, type AccessObserver } from './gateway/gateway.js';
+import { Upgrades } from './gateway/upgrades.js';
+import { HealthService } from './health/health-service.js';
+import { moduleSpecs } from './health/module-specs.js';
+import { checkCertificates, checkReloadable, Listeners, type ListenerUrls } from './listeners.js';
+import { Pool, type PoolServices } from './routing/pool.js';
+
+export interface BalancerOptions {
+  readonly clock?: Clock;
+  readonly random?: Random;
+  readonly onEvent?: (event: FleetEvent) => void;
+}
+
+const POLL_WHILE_CLOSING_MS = 20;
+
+/** Throws if the config names a certificate or module that cannot be used. No network is touched. */
+export function checkFiles(config: LoadedConfig): void {
+  checkCertificates(config);
+  moduleSpecs(config.health, config.baseDir);
+}
+
+/** A running balancer: its pools, health modules, storage and listeners. */
+export class Balancer {
+  readonly clock: Clock;
+  readonly health: HealthService;
+  readonly gateway: Gateway;
+  readonly denials: DenialLog;
+  readonly observers: AccessObserver[];
+  pools: readonly Pool[] = [];
+  private readonly audit: AuditLog;
+  private readonly upgrades: Upgrades;
+  private readonly listeners: Listeners;
+  private readonly services: PoolServices;
+  private reloadProblem: string | undefined;
+  private reloading = Promise.resolve();
+
+  private constructor(
+    public config: LoadedConfig,
+    readonly store: Store,
+    private readonly options: BalancerOptions,
+  ) {
+    const { clock = systemClock, random = Math.random } = options;
+    const { record } = this;
+    this.clock = clock;
+    this.audit = new AuditLog(clock);
+    this.denials = new DenialLog(clock, record);
+    this.health = new HealthService({ clock, store, record });
+    const saved = new SavedState(config.dataDir, (message) => record({ kind: 'storage', message }));
+    this.services = { clock, random, record, saved, health: this.health };
+    this.observers = [this.denials, this.audit];
+    this.gateway = new Gateway(config, clock, this.observers, localLimiter);
+    this.upgrades = new Upgrades(this.gateway);
+    this.listeners = new Listeners({
+      listen: { request: this.gateway.handle, upgrade: this.upgrades.handle },
+      admin: { request: adminHandler(this) },
+      agents: {
+        request: (_, response) => response.writeHead(426).end(),
+        upgrade: (...upgrade) => this.health.handleUpgrade(...upgrade),
+      },
+    });
+  }
+
+  static async start(config: LoadedConfig, options: BalancerOptions = {}): Promise<Balancer> {
+    checkFiles(config);
+    const { clock = systemClock, onEvent } = options;
+    const store = await Store.open({
+      dataDir: config.dataDir,
+      clock,
+      onProblem: (message) => onEvent?.({ at: clock.wall(), kind: 'storage', message }),
+    });
+    const balancer = new Balancer(config, store, options);
+    try {
+      await balancer.apply(config);
+    } catch (error) {
+      await balancer.close();
+      throw error;
+    }
+    return balancer;
+  }
+
+  get urls(): ListenerUrls {
+    return this.listeners.urls;
+  }
+
+  get fleets(): Fleet[] {
+    return this.pools.map((pool) => pool.fleet);
+  }
+
+  get isClosing(): boolean {
+    return this.gateway.isClosing;
+  }
+
+  /** What is wrong with the balancer itself, in plain words. */
+  get problems(): string[] {
+    const { store, services, audit, reloadProblem } = this;
+    const all = [reloadProblem, store.problem, services.saved.problem, audit.problem];
+    return all.filter((problem) => problem !== undefined);
+  }
+
+  readonly record: RecordEvent = (details) => {
+    const event = { at: this.clock.wall(), ...details };
+    this.store.record(event);
+    this.audit.record(event);
+    this.options.onEvent?.(event);
+  };
+
+  /** Swaps in the config that `load` gives. If that fails, the old one stays, and status says why. */
+  reload(load: () => LoadedConfig): Promise<void> {
+    return (this.reloading = this.reloading.then(async () => {
+      if (this.isClosing) return;
+      try {
+        const config = load();
+        checkReloadable(this.config, config);
+        checkFiles(config);
+        await this.apply(config);
+        this.reloadProblem = undefined;
+        this.record({ kind: 'reload', message: 'The config was reloaded' });
+      } catch (error) {
+        this.reloadProblem = `The config was not reloaded, so the old one runs: ${messageOf(error)}`;
+        this.record({ kind: 'reload-failed', message: this.reloadProblem });
+      }
+    }));
+  }
+
+  /** Finishes the requests in flight, within their own deadline, and then stops. */
+  async close(): Promise<void> {
+    const { gateway, clock, pools } = this;
+    gateway.isClosing = true;
+    await this.reloading;
+    this.listeners.turnClientsAway();
+    const deadline = clock.now() + Math.max(...pools.map(({ config }) => config.timeouts.request));
+    while (gateway.visits > gateway.longPolls && clock.now() < deadline) {
+      await sleep(clock, POLL_WHILE_CLOSING_MS);
+    }
+    this.listeners.close();
+    await Promise.all(this.fleets.map((fleet) => fleet.stop()));
+    this.denials.flush();
+    await this.health.close();
+    await Promise.all([this.store.close(), this.audit.close()]);
+  }
+
+  private async apply(config: LoadedConfig): Promise<void> {
+    const nodes = Object.values(config.pools).flatMap((pool) => pool.nodes);
+    const perNode = nodes.flatMap(({ name, agentToken }) =>
+      agentToken === undefined ? [] : [[name, agentToken] as const],
+    );
+    this.audit.configure(config.audit);
+    await this.health.configure({
+      health: config.health,
+      baseDir: config.baseDir,
+      nodes: nodes.map(({ name }) => name),
+      tokens: { shared: config.agents.token, perNode: new Map(perNode) },
+    });
+
+    const before = this.pools;
+    const prepared = await Promise.all(
+      Object.entries(config.pools).map(async ([name, settings]) => {
+        const { chain } = settings;
+        const kept = before.find((pool) => pool.name === name && pool.config.chain === chain);
+        const pool = kept ?? new Pool(name, settings, this.services);
+        const adapter = await pool.adapterFor(settings, config.chains[chain] as Chain);
+        return { pool, settings, adapter };
+      }),
+    );
+    for (const { pool, settings, adapter } of prepared) pool.configure(settings, adapter, config);
+    this.pools = prepared.map(({ pool }) => pool);
+    for (const { fleet } of before.filter((pool) => !this.pools.includes(pool))) fleet.retire();
+    this.config = config;
+    this.gateway.configure(config, this.pools);
+    this.upgrades.review();
+    await this.listeners.configure(config);
+  }
+}

@@ -1,0 +1,101 @@
+import { unwatchFile, watchFile } from 'node:fs';
+import { Option, type Command } from 'commander';
+import { Balancer } from '../../balancer/balancer.js';
+import type { ListenerUrls } from '../../balancer/listeners.js';
+import { loadConfig, parseConfig, type LoadedConfig } from '../../src/config/load-config.js';
+import { UserError } from '../../src/errors.js';
+import type { FleetEvent } from '../../src/events.js';
+import { untilStopped } from '../until-stopped.js';
+
+interface Options {
+  readonly config?: string;
+  readonly chain?: string;
+  readonly node?: string[];
+  readonly listen?: string;
+  readonly admin?: string;
+  readonly agents?: string;
+  readonly dataDir?: string;
+  readonly json?: boolean;
+}
+
+const WATCH_MS = 250;
+/** Longer than one look at the file, so that a save in two writes is not read half done. */
+const SETTLE_MS = 400;
+
+export function register(program: Command): void {
+  const withoutFile = (flags: string, description: string): Option =>
+    new Option(flags, description).conflicts('config');
+  program
+    .command('serve')
+    .description('run the balancer')
+    .option('-c, --config <file>', 'the config file (default: chainvane.yaml), reloaded when saved')
+    .addOption(withoutFile('--chain <name>', 'without a file: the kind of chain'))
+    .addOption(withoutFile('--node <url...>', 'without a file: a node, as URL or NAME=URL'))
+    .addOption(withoutFile('--listen <address>', 'without a file: where clients connect'))
+    .addOption(withoutFile('--admin <address>', 'without a file: the admin listener'))
+    .addOption(withoutFile('--agents <address>', 'without a file: where agents connect'))
+    .addOption(withoutFile('--data-dir <folder>', 'without a file: where state is kept'))
+    .option('--json', 'print JSON lines')
+    .action(serve);
+}
+
+async function serve(options: Options): Promise<void> {
+  const file = (options.chain ?? options.node) ? undefined : (options.config ?? 'chainvane.yaml');
+  const load = (): LoadedConfig => (file === undefined ? fromFlags(options) : loadConfig(file));
+  const stopped = untilStopped();
+  const balancer = await Balancer.start(load(), {
+    onEvent: (event) => console.error(options.json ? JSON.stringify(event) : logLine(event)),
+  });
+
+  let settling: NodeJS.Timeout | undefined;
+  const reload = (): void => {
+    clearTimeout(settling);
+    void balancer.reload(load);
+  };
+  process.on('SIGHUP', reload);
+  if (file !== undefined) {
+    watchFile(file, { interval: WATCH_MS }, () => {
+      clearTimeout(settling);
+      settling = setTimeout(reload, SETTLE_MS);
+    });
+  }
+  console.log(options.json ? JSON.stringify(balancer.urls) : greeting(balancer.urls));
+
+  await stopped;
+  if (file !== undefined) unwatchFile(file);
+  await balancer.close();
+}
+
+function fromFlags({ chain, node, listen, admin, agents, dataDir }: Options): LoadedConfig {
+  if (chain === undefined || node === undefined) {
+    throw new UserError('give --config FILE, or --chain with one --node URL for each node');
+  }
+  const nodes = node.map((text, index) => {
+    const [, name = `node${index + 1}`, url] = /^(?:([\w.-]+)=)?(.*)$/s.exec(text) ?? [];
+    return { name, url };
+  });
+  const token = (name: string): string | undefined =>
+    process.env[name] ? `\${${name}}` : undefined;
+  const config = {
+    listen,
+    dataDir,
+    admin: { listen: admin, token: token('CHAINVANE_ADMIN_TOKEN') },
+    agents: { listen: agents, token: token('CHAINVANE_AGENT_TOKEN') },
+    pools: { main: { chain, nodes } },
+  };
+  return parseConfig(JSON.stringify(config), { file: 'command line' });
+}
+
+function greeting({ listen, admin, agents }: ListenerUrls): string {
+  const closed = 'closed, because no agent token is set. Nodes are chosen by latency';
+  return [
+    `Clients  ${listen}`,
+    `Admin    ${admin}`,
+    `Agents   ${agents?.replace('http', 'ws') ?? closed}`,
+  ].join('\n');
+}
+
+function logLine({ at, kind, pool, ledger, message }: FleetEvent): string {
+  const place = [pool, ledger].filter(Boolean).join('/');
+  return `${new Date(at).toISOString()} ${kind}${place && ` [${place}]`} ${message}`;
+}
