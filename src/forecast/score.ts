@@ -15,6 +15,7 @@ export function originsFrom(first: number, length: number, horizon: number): num
   return Array.from({ length: Math.max(0, length - horizon - first + 1) }, (_, i) => first + i);
 }
 
+/** An actual value of NaN was never measured, and is left out. */
 export function measureErrors(
   actual: Float64Array,
   origins: readonly number[],
@@ -25,6 +26,7 @@ export function measureErrors(
     const forecast = forecasts[i]!;
     for (let step = 0; step < forecast.length; step++) {
       const value = actual[origin + step]!;
+      if (Number.isNaN(value)) continue;
       const error = Math.abs(forecast[step]! - value);
       count++;
       absolute += error;

@@ -1,0 +1,110 @@
+import { writeFile } from 'node:fs/promises';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { backtest, testOrigins } from '../../src/forecast/backtest/backtest.js';
+import { comparisonRows, medianRows } from '../../src/forecast/backtest/comparison.js';
+import type { ModelScore } from '../../src/forecast/backtest/comparison.js';
+import { plotted, renderReport, type Plotted } from '../../src/forecast/backtest/report.js';
+import { blaming, labelOf, type Dataset } from '../../src/forecast/input/datasets.js';
+import { loadModel, MODEL_NAMES } from '../../src/forecast/registry.js';
+import { addForecastFlags, checkOutput, fitSettings, type ForecastFlags } from '../forecast/flags.js';
+import { withProgress } from '../forecast/progress.js';
+import { readInputs } from '../forecast/read-inputs.js';
+
+type Flags = ForecastFlags & { model: string[]; test: number; report?: string };
+
+interface Outcome {
+  readonly dataset: Dataset;
+  readonly scores: ModelScore[];
+  readonly models: Plotted[];
+}
+
+const QUICK_MODELS = ['last-value', 'arima', 'arima-bp', 'lof-arima-bp', 'ridge', 'auto'];
+
+export function register(program: Command): void {
+  const command = program
+    .command('backtest')
+    .description('score forecasters on CSV files or stored history')
+    .argument('<files...>', "CSV files, which may be gzipped, or a balancer's data directory")
+    .addOption(
+      new Option('--model <names>', `comma-separated, from ${MODEL_NAMES.join(', ')}`)
+        .argParser((text) => [...new Set(text.split(',').map((name) => name.trim()))])
+        .default(QUICK_MODELS, 'those that need no training'),
+    )
+    .option('--test <share>', 'the last part of each series, which is scored', share, 0.2)
+    .option('--report <file.html>', 'plot forecast against actual');
+  addForecastFlags(command).action(async (files: string[], flags: Flags) => {
+    if (flags.report) checkOutput(flags.report, files);
+    const outcomes = await scoreAll(files, flags);
+    console.log(flags.json ? asJson(outcomes) : asText(outcomes));
+    if (flags.report) await writeFile(flags.report, renderReport(outcomes, flags));
+  });
+}
+
+async function scoreAll(files: readonly string[], flags: Flags): Promise<Outcome[]> {
+  const methods = await Promise.all(
+    flags.model.map(async (model) => ({ model, method: await loadModel(model) })),
+  );
+  // Every file is checked before any model runs.
+  const plans = await Promise.all(
+    (await readInputs(files, flags)).map((dataset) =>
+      blaming(dataset, () => {
+        const settings = fitSettings(flags, dataset.series.stepMs);
+        return { dataset, settings, origins: testOrigins(dataset, flags.test, settings) };
+      }),
+    ),
+  );
+
+  return withProgress(async (report) => {
+    const outcomes: Outcome[] = [];
+    let finished = 0;
+    for (const { dataset, settings, origins } of plans) {
+      const outcome: Outcome = { dataset, scores: [], models: [] };
+      for (const { model, method } of methods) {
+        const onProgress = (done: number, note = labelOf(dataset)): void =>
+          report((finished + done) / (plans.length * methods.length), `${model}: ${note}`);
+        onProgress(0);
+        const trial = await blaming(dataset, () =>
+          backtest(dataset, origins, method, { ...settings, onProgress }),
+        );
+        outcome.scores.push({ model, ...trial.score });
+        if (flags.report) outcome.models.push(plotted(model, trial));
+        finished++;
+      }
+      outcomes.push(outcome);
+    }
+    return outcomes;
+  });
+}
+
+function asJson(outcomes: readonly Outcome[]): string {
+  const results = outcomes.flatMap(({ dataset: { file, node }, scores }) =>
+    scores.map((score) => ({ file, node, ...score })),
+  );
+  return JSON.stringify({ results });
+}
+
+function asText(outcomes: readonly Outcome[]): string {
+  const blocks = outcomes.map(({ dataset, scores }) => [
+    labelOf(dataset),
+    ...aligned(comparisonRows(scores)),
+    ...scores.flatMap(({ model, summary }) => (summary ? `${model}: ${summary}` : [])),
+  ]);
+  if (outcomes.length > 1) {
+    const medians = medianRows(outcomes.flatMap(({ scores }) => scores));
+    blocks.push([`Median of ${outcomes.length} series`, ...aligned(medians)]);
+  }
+  return blocks.map((lines) => lines.join('\n  ')).join('\n\n');
+}
+
+/** Names to the left, and figures to the right. */
+function aligned(rows: readonly string[][]): string[] {
+  const widthOf = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  return rows.map((row) =>
+    row.map((cell, i) => (i === 0 ? cell.padEnd(widthOf(i)) : cell.padStart(widthOf(i)))).join('  '),
+  );
+}
+
+function share(text: string): number {
+  if (Number(text) > 0 && Number(text) < 1) return Number(text);
+  throw new InvalidArgumentError('Give a share between 0 and 1, such as 0.2.');
+}

@@ -1,0 +1,20 @@
+import { Presets, SingleBar } from 'cli-progress';
+
+/** Runs `work` under a progress bar, which is drawn only when standard error is a terminal. */
+export async function withProgress<Result>(
+  work: (report: (done: number, doing: string) => void) => Promise<Result>,
+): Promise<Result> {
+  const bar = new SingleBar(
+    { format: '{bar} {percentage}% {duration_formatted} {doing}', barsize: 24, clearOnComplete: true, linewrap: true },
+    Presets.shades_classic,
+  );
+  bar.start(1, 0, { doing: '' });
+  try {
+    // Long text is cut here, because a bar that turns line wrapping off leaves it off after Ctrl-C.
+    return await work((done, doing) =>
+      bar.update(done, { doing: doing.slice(0, Math.max(0, process.stderr.columns - 40)) }),
+    );
+  } finally {
+    bar.stop();
+  }
+}
