@@ -6,7 +6,12 @@ import type { ModelScore } from '../../src/forecast/backtest/comparison.js';
 import { plotted, renderReport, type Plotted } from '../../src/forecast/backtest/report.js';
 import { blaming, labelOf, type Dataset } from '../../src/forecast/input/datasets.js';
 import { loadModel, MODEL_NAMES } from '../../src/forecast/registry.js';
-import { addForecastFlags, checkOutput, fitSettings, type ForecastFlags } from '../forecast/flags.js';
+import {
+  addForecastFlags,
+  checkOutput,
+  fitSettings,
+  type ForecastFlags,
+} from '../forecast/flags.js';
 import { withProgress } from '../forecast/progress.js';
 import { readInputs } from '../forecast/read-inputs.js';
 
@@ -98,9 +103,12 @@ function asText(outcomes: readonly Outcome[]): string {
 
 /** Names to the left, and figures to the right. */
 function aligned(rows: readonly string[][]): string[] {
-  const widthOf = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  const widthOf = (column: number): number =>
+    Math.max(...rows.map((row) => row[column]?.length ?? 0));
   return rows.map((row) =>
-    row.map((cell, i) => (i === 0 ? cell.padEnd(widthOf(i)) : cell.padStart(widthOf(i)))).join('  '),
+    row
+      .map((cell, i) => (i === 0 ? cell.padEnd(widthOf(i)) : cell.padStart(widthOf(i))))
+      .join('  '),
   );
 }
 

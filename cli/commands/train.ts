@@ -5,7 +5,12 @@ import { UserError } from '../../src/errors.js';
 import { blaming, labelOf } from '../../src/forecast/input/datasets.js';
 import { loadTrainableModel, writeModelFile } from '../../src/forecast/model-file.js';
 import { FORECAST_STEPS } from '../../src/health/module.js';
-import { addForecastFlags, checkOutput, fitSettings, type ForecastFlags } from '../forecast/flags.js';
+import {
+  addForecastFlags,
+  checkOutput,
+  fitSettings,
+  type ForecastFlags,
+} from '../forecast/flags.js';
 import { withProgress } from '../forecast/progress.js';
 import { readInputs } from '../forecast/read-inputs.js';
 
@@ -52,7 +57,9 @@ async function train(file: string, flags: Flags): Promise<void> {
     console.log(JSON.stringify(about));
     return;
   }
-  console.log(`Trained ${name} on ${values} values of ${labelOf(dataset)} in ${formatDuration(ms)}.`);
+  console.log(
+    `Trained ${name} on ${values} values of ${labelOf(dataset)} in ${formatDuration(ms)}.`,
+  );
   if (summary) console.log(summary);
   console.log(
     servable

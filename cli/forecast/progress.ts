@@ -5,7 +5,12 @@ export async function withProgress<Result>(
   work: (report: (done: number, doing: string) => void) => Promise<Result>,
 ): Promise<Result> {
   const bar = new SingleBar(
-    { format: '{bar} {percentage}% {duration_formatted} {doing}', barsize: 24, clearOnComplete: true, linewrap: true },
+    {
+      format: '{bar} {percentage}% {duration_formatted} {doing}',
+      barsize: 24,
+      clearOnComplete: true,
+      linewrap: true,
+    },
     Presets.shades_classic,
   );
   bar.start(1, 0, { doing: '' });

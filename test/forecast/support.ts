@@ -1,5 +1,8 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { HealthModule, LoadSample, ModuleContext } from '../../src/health/module.js';
 import { seededRandom } from '../../src/random.js';
+import { scratchDir } from '../support/cli.js';
 
 export const START = Date.UTC(2027, 0, 1);
 
@@ -45,4 +48,15 @@ export function errorOf(assessments, values: number[], from: number) {
       forecast.map((v, step) => Math.abs(v - values[from + i + step + 1])),
     );
   return errors.reduce((sum, error) => sum + error) / errors.length;
+}
+
+/** Makes the neural models train for a moment only. */
+export const QUICK_TRAINING = { epochs: 1, epochSize: 64, threads: 1, layers: [4, 4] };
+
+/** Writes residual loads as a one-second CSV file of CPU and memory, and returns its path. */
+export function writeLoadCsv(values: number[], name = 'load.csv') {
+  const file = join(scratchDir(), name);
+  const rows = samplesOf(values).map(({ at, cpu, memory }) => `${at},${cpu},${memory}\n`);
+  writeFileSync(file, `timestamp,cpu,memory\n${rows.join('')}`);
+  return file;
 }

@@ -21,10 +21,17 @@ const LABEL_NAME = /^(series|metric|item|itemid|key_?|name|_field)$/i;
 const MAX_SERIES = 1000;
 
 /** A table's series: one for each column, or one for each label where rows are `label,time,value`. */
-export function columnsOf(source: Table, dialect: CsvDialect, note: (text: string) => void): Column[] {
+export function columnsOf(
+  source: Table,
+  dialect: CsvDialect,
+  note: (text: string) => void,
+): Column[] {
   const timeColumns = findTimeColumns(source, dialect.time);
   const timeOf = ({ cells }: Row): string => timeColumns.map((i) => cells[i] ?? '').join(' ');
-  const table = { ...source, rows: withoutFooter(source.rows, timeColumns.length > 0 && timeOf, note) };
+  const table = {
+    ...source,
+    rows: withoutFooter(source.rows, timeColumns.length > 0 && timeOf, note),
+  };
   const { header, rows } = table;
 
   if (timeColumns.length === 0) note('found no time column, so took the rows as one second apart');
@@ -92,8 +99,10 @@ function findTimeColumns({ header, rows }: Table, wanted: string | undefined): n
   const date = dated.find(({ text }) => !text.includes(':'));
   const clock = dated.find(({ text }) => /^\d\d?:/.test(text));
   if (date && clock) return [date.index, clock.index];
-  const column = dated.find(({ text }) => text.includes(':')) ??
-    columns.find(({ name }) => TIME_NAME.test(name)) ?? date;
+  const column =
+    dated.find(({ text }) => text.includes(':')) ??
+    columns.find(({ name }) => TIME_NAME.test(name)) ??
+    date;
   return column ? [column.index] : [];
 }
 

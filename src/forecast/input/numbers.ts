@@ -27,7 +27,9 @@ export function readNumbers(table: Table, column: number, decimal?: DecimalMark)
     const cell = cells[column] ?? '';
     if (MISSING.test(cell)) return NaN;
     const refuse = (problem: string): UserError =>
-      new UserError(`line ${line}: ${quote(cell)} in column "${table.header[column]!}" ${problem}.`);
+      new UserError(
+        `line ${line}: ${quote(cell)} in column "${table.header[column]!}" ${problem}.`,
+      );
     const quantity = readQuantity(cell, mark);
     if (!quantity) throw refuse(`is not a number with "${mark}" as its decimal mark`);
     unit ||= quantity.unit;
@@ -41,7 +43,10 @@ export function quote(cell: string): string {
   return JSON.stringify(cell.length > 40 ? `${cell.slice(0, 40)}…` : cell);
 }
 
-function readQuantity(cell: string, mark: DecimalMark): { value: number; unit: string } | undefined {
+function readQuantity(
+  cell: string,
+  mark: DecimalMark,
+): { value: number; unit: string } | undefined {
   const [, sign, written, exponent = '', unit = ''] = QUANTITY.exec(cell) ?? [];
   const digits = written?.replace(/[\s'’]/g, '');
   if (!digits || !WELL_FORMED[mark].test(digits)) return undefined;

@@ -28,7 +28,11 @@ export function readStored(
   note: (text: string) => void,
 ): Regular {
   const target = FIELDS.find((field) => field === choices.target);
-  if (!target) throw noSuchColumn(choices.target, FIELDS.map((name) => ({ name })));
+  if (!target)
+    throw noSuchColumn(
+      choices.target,
+      FIELDS.map((name) => ({ name })),
+    );
   const rows = reading<Record<'at' | typeof target, number>[]>(dataDir, (history) =>
     choices.rollups ? history.rollups(node) : history.samples(node),
   );

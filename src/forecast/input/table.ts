@@ -42,7 +42,9 @@ export async function readTable(path: string): Promise<Table> {
   const ragged = rows.find(({ cells }) => cells.slice(header.cells.length).some(Boolean));
   if (ragged) {
     const counts = `${ragged.cells.length} values for ${header.cells.length} columns`;
-    throw new UserError(`line ${ragged.line} has ${counts}. Quote values that hold "${delimiter}".`);
+    throw new UserError(
+      `line ${ragged.line} has ${counts}. Quote values that hold "${delimiter}".`,
+    );
   }
   return { header: header.cells, rows, delimiter };
 }
@@ -84,7 +86,10 @@ function parseRows(bytes: Buffer, delimiter: string, more: Options = {}): Row[] 
 
 /** The commonest number of cells in the first rows, and how many rows have it. */
 function sniff(bytes: Buffer, delimiter: string): { width: number; fit: number } {
-  const rows = parseRows(bytes, delimiter, { to_line: SNIFFED_ROWS, skip_records_with_error: true });
+  const rows = parseRows(bytes, delimiter, {
+    to_line: SNIFFED_ROWS,
+    skip_records_with_error: true,
+  });
   const widths = rows.map(({ cells }) => cells.length).filter((width) => width > 1);
   const fits = widths.map((width) => widths.filter((other) => other === width).length);
   const fit = Math.max(0, ...fits);
@@ -97,6 +102,7 @@ function filled(row: Row | undefined): number {
 
 /** Headers such as `5 min load` begin with a digit too, so a number must fill its cell. */
 function isData({ cells }: Row, width: number): boolean {
-  const isNumeric = (cell: string): boolean => /^[-+]?[.,]?\d[\d.,:/\sTZe+-]*(%|[AP]M)?$/i.test(cell);
+  const isNumeric = (cell: string): boolean =>
+    /^[-+]?[.,]?\d[\d.,:/\sTZe+-]*(%|[AP]M)?$/i.test(cell);
   return cells.length >= Math.min(2, width) && cells.some(isNumeric);
 }

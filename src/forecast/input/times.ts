@@ -89,7 +89,8 @@ function readMoment(text: string, order: DateOrder): number {
   const hour = half ? (Number(hours) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hours);
   if (hour > 24 || Number(minutes) > 59) return NaN;
   const zone = (sign === '-' ? -1 : 1) * (60 * Number(zoneHours) + Number(zoneMinutes));
-  const ms = 60_000 * (60 * hour + Number(minutes) - zone) + 1000 * Number(seconds.replace(',', '.'));
+  const ms =
+    60_000 * (60 * hour + Number(minutes) - zone) + 1000 * Number(seconds.replace(',', '.'));
   return ms + (clock.index === 0 ? 0 : readDate(text.slice(0, clock.index), order));
 }
 

@@ -1,0 +1,96 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { chromium } from 'playwright-core';
+import { expect, it, onTestFinished } from 'vitest';
+import { systemClock } from '../../src/clock.js';
+import { Store } from '../../src/store/store.js';
+import { runCli, scratchDir } from '../support/cli.js';
+import { samplesOf, spiky, writeLoadCsv } from './support.js';
+
+const backtest = (file: string, flags: string) => runCli(['backtest', file, ...flags.split(' ')]);
+
+it("scores every origin of the last fifth, in the file's units", async () => {
+  const file = join(scratchDir(), 'ramp.csv');
+  const rows = Array.from({ length: 100 }, (_, t) => `${t},${10 * t}`);
+  writeFileSync(file, `timestamp,requests\n${rows.join('\n')}`);
+  const { stdout } = await backtest(
+    file,
+    '--model last-value --target requests --horizon 4 --period 5s --segments 2 --json',
+  );
+  const [result] = JSON.parse(stdout).results;
+  expect(result).toMatchObject({ file, model: 'last-value', origins: 17, mae: 25, mse: 750 });
+  expect(result.msse).toBe((15 ** 2 + 35 ** 2) / 2);
+  // The value a period earlier is always 50 short.
+  expect(result.q).toBeCloseTo((0.6 * (2 * 27.386)) / 77.386 + 0.4 * (50 / 75), 2);
+});
+
+it("prints a table, and passes a model's own flags on", async () => {
+  const file = writeLoadCsv(spiky(600));
+  const { stdout } = await backtest(file, '--model arima,lof-arima-bp --threshold 1e9');
+  const [, header, ...rows] = stdout
+    .trim()
+    .split('\n')
+    .map((line) => line.trim().split(/ +/));
+  expect(header).toEqual(['Model', 'MAE', 'RMSE', 'MSE', 'MAPE', 'RMSPE', 'Q', 'Time']);
+  expect(rows.map(([model]) => model)).toEqual(['arima', 'lof-arima-bp']);
+  expect(Number(rows[1][1])).toBeCloseTo(Number(rows[0][1]), 2);
+});
+
+it("reads each node of a balancer's stored history", async () => {
+  const dataDir = scratchDir();
+  const store = await Store.open({ dataDir, clock: systemClock, onProblem: expect.unreachable });
+  const zigzag = Array.from({ length: 100 }, (_, t) => (t % 2 === 0 ? 0.25 : 0.75));
+  for (const sample of samplesOf(zigzag)) store.addSample('a', sample);
+  for (const sample of samplesOf(zigzag.fill(0.5))) store.addSample('b', sample);
+  await store.close();
+
+  const { stdout } = await backtest(dataDir, '--model last-value --json');
+  expect(JSON.parse(stdout).results).toMatchObject([
+    { node: 'a', mae: 0.25 },
+    { node: 'b', mae: 0, q: 1 },
+  ]);
+  expect((await backtest(dataDir, '--node c')).stderr).toContain('Its nodes are a, b.');
+});
+
+it.each([
+  ['--model prophet', /no model "prophet"/],
+  ['--horizon 30', /too few for a horizon of 30/],
+  ['--segments 3', /--horizon must be one of 6, 12, 24/],
+  ['--target qps', /no column "qps"/],
+  ['--report /no/such/folder/report.html', /no such file or directory/],
+])('refuses %s in words', async (flags, message) => {
+  const { code, stdout, stderr } = await backtest(writeLoadCsv(spiky(100)), flags);
+  expect({ code, stdout }).toEqual({ code: 1, stdout: '' });
+  expect(stderr).toMatch(message);
+  expect(stderr).not.toContain('    at ');
+});
+
+it('writes a report that plots with no network, and shows names as text', async () => {
+  const file = writeLoadCsv(spiky(400), '<img src=x>.csv');
+  const report = join(scratchDir(), 'report.html');
+  await runCli(['backtest', file, '--model', 'last-value,ridge', '--report', report]);
+
+  const browser = await chromium.launch({
+    executablePath: process.env.CHROMIUM ?? '/usr/bin/chromium',
+  });
+  onTestFinished(() => browser.close());
+  const page = await browser.newPage();
+  const problems = [];
+  page.on('pageerror', (error) => problems.push(error));
+  await page.goto(pathToFileURL(report).href);
+  page.on('request', (request) => problems.push(request.url()));
+
+  expect(await page.textContent('h2')).toBe(file);
+  expect(await page.locator('.u-label').allTextContents()).toEqual([
+    'time',
+    'actual',
+    'last-value',
+    'ridge',
+  ]);
+  const drawing = () => page.locator('canvas').evaluate((canvas) => canvas.toDataURL());
+  const furthest = await drawing();
+  await page.selectOption('#ahead', 'nearest');
+  await expect.poll(drawing).not.toBe(furthest);
+  expect(problems).toEqual([]);
+});
