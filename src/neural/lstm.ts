@@ -1,4 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
+import { evaluate } from './evaluate.js';
 import type { Layer } from './layers.js';
 import { differentiateGates, openGates, type GateStep } from './lstm-gates.js';
 import type { Parameters } from './parameters.js';
@@ -20,9 +21,7 @@ const valuesOf = (tensor: tf.Tensor): Float32Array => tensor.dataSync<'float32'>
 
 function multiply(rows: Float32Array, matrix: tf.Tensor): Float32Array {
   const columns = matrix.shape[0]!;
-  return tf.tidy(() =>
-    valuesOf(tf.matMul(tf.tensor(rows, [rows.length / columns, columns]), matrix)),
-  );
+  return evaluate(() => tf.matMul(tf.tensor(rows, [rows.length / columns, columns]), matrix));
 }
 
 /**

@@ -58,11 +58,11 @@ function shuffle(order: Int32Array, random: Random): void {
 
 function lossAndGradient(task: TrainingTask, batch: Int32Array): [number, Float32Array] {
   const { variables } = task.parameters;
-  return tf.tidy(() => {
-    const { value, grads } = tf.variableGrads(() => task.loss(batch), variables);
-    const gradients = variables.map((each) => grads[each.name] ?? tf.zerosLike(each));
-    return [value.dataSync()[0]!, flatten(gradients)];
-  });
+  const { value, grads } = tf.variableGrads(() => task.loss(batch), variables);
+  const gradients = variables.map((each) => grads[each.name] ?? tf.zerosLike(each));
+  const result: [number, Float32Array] = [value.dataSync()[0]!, flatten(gradients)];
+  tf.dispose([value, gradients]);
+  return result;
 }
 
 /** Trains with Adam, blocking this thread, and leaves the best epoch's weights in place. */
