@@ -48,10 +48,12 @@ export function convolution(parameters: Parameters, shape: ConvolutionShape): La
 export function embedding(parameters: Parameters, vocabulary: number, size: number): Layer {
   const table = parameters.matrix(vocabulary, size);
   return (ids) => {
+    // Read now: the tensor may be freed before the gradient is taken.
+    const indexes = ids.dataSync();
     const scatter = (dy: tf.Tensor): tf.Tensor => {
       const rows = dy.dataSync();
       const sums = new Float32Array(vocabulary * size);
-      ids.dataSync().forEach((id, row) => {
+      indexes.forEach((id, row) => {
         for (let i = 0; i < size; i++) sums[id * size + i]! += rows[row * size + i]!;
       });
       return tf.tensor(sums, table.shape);

@@ -24,9 +24,9 @@ test('embedding, convolution, dense and cross-entropy have true gradients', () =
   const shape = { inputs: 2, outputs: 3, taps: 2, dilation: 2, padding: 'causal' } as const;
   const convolve = convolution(parameters, shape);
   const head = dense(parameters, 3, 4);
-  const ids = tf.tensor([0, 1, 1, 3, 2, 1], [2, 3], 'int32');
   const classes = tf.tensor([1, 1, 3, 0, 1, 2], [6], 'int32');
   expectTrueGradients(parameters, () => {
+    const ids = tf.tensor([0, 1, 1, 3, 2, 1], [2, 3], 'int32');
     const logits = tf.reshape(head(tf.tanh(convolve(embed(ids)))), [6, 4]);
     return tf.mul(crossEntropy(logits, classes), 10);
   });
