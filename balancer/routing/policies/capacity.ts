@@ -14,7 +14,7 @@ interface Estimate {
   ownWork: number;
 }
 
-/** The cores that other work leaves for ours on each node. */
+/** The share of each node that other work is forecast to leave for ours. */
 export class Capacity {
   private readonly estimates = new WeakMap<FleetNode, Estimate>();
   /** The part of a request's time that is spent on the CPU. */
@@ -23,9 +23,10 @@ export class Capacity {
 
   constructor(private readonly weights: LoadWeights) {}
 
-  of(node: FleetNode, now: number): number {
+  /** Undefined while the node's agent is silent. */
+  of(node: FleetNode, now: number): number | undefined {
     const { sample, forecast } = node.health;
-    if (!sample) return node.cores;
+    if (!sample) return undefined;
     const known = this.estimates.get(node);
     const { ownWork } = known?.sample === sample ? known : this.update(node, sample, now);
 
@@ -34,7 +35,7 @@ export class Capacity {
     // Our own traffic is added back, or a node would look busy because it was chosen.
     const otherWork = Math.max(0, cpu - (ownWork * this.cpuPerWork) / node.cores);
     const memoryLeft = Math.min(1, (1 - sample.memory) / (1 - MEMORY_PRESSURE_FROM));
-    return node.cores * Math.max(LEAST_FREE, (1 - otherWork) * memoryLeft ** 2);
+    return Math.max(LEAST_FREE, (1 - otherWork) * memoryLeft ** 2);
   }
 
   private update(node: FleetNode, sample: LoadSample, now: number): Estimate {

@@ -15,7 +15,7 @@ class LearntCost implements RouteCost {
     const alone = elapsed / Math.max(1, crowd / node.cores);
     const rate = Math.max(0.02, 1 / ++this.samples);
     // Troubled nodes only ever add time, so the cost follows the quick answers.
-    this.ms += rate * (Math.min(alone, this.samples > 5 ? 1.5 * this.ms : Infinity) - this.ms);
+    this.ms += rate * (Math.min(alone, this.samples > 5 ? 2 * this.ms : Infinity) - this.ms);
     this.mean += rate * (elapsed - this.mean);
     this.hedgeAfter = Math.ceil(Math.max(SOONEST_HEDGE_MS, 3 * this.mean));
   }
