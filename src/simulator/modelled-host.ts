@@ -8,6 +8,8 @@ export interface Conditions {
   readonly memory: number;
 }
 
+export const USUAL_MEMORY = 0.4;
+
 /** However busy a host is, the scheduler leaves the node this much. */
 const LEAST_SPEED = 0.05;
 /** Above this use of memory the host swaps, and queries wait for the disk with the CPU idle. */
@@ -18,7 +20,7 @@ const SWAPPING_FROM = 0.95;
  * Queries share the cores equally, and none uses more than one.
  */
 export class ModelledHost implements Host {
-  private conditions: Conditions = { cpu: 0, memory: 0.4 };
+  private conditions: Conditions = { cpu: 0, memory: USUAL_MEMORY };
   private queries: { left: number; finish: () => void }[] = [];
   private timer: Timer | undefined;
   private updatedAt: number;

@@ -11,7 +11,7 @@ let busyTimer: NodeJS.Timeout | undefined;
 
 function obey(node: SimulatedNode, command: Command): void {
   if (command.type === 'faults') node.faults = command.faults;
-  if (command.type === 'lag') node[command.ledger].lag(command.blocks);
+  if ('ledger' in command) node[command.ledger][command.type](command.blocks);
   if (command.type === 'replicate') {
     const { ledger, transaction } = command.write;
     node.chain[ledger].transactions.set(transaction.id, transaction);

@@ -8,7 +8,7 @@ import type { NodeOptions } from './simulated-node.js';
 export type Command =
   | { type: 'start'; chain: ChainOptions; node: Omit<NodeOptions, 'host'> }
   | { type: 'faults'; faults: Faults }
-  | { type: 'lag'; ledger: LedgerName; blocks: number }
+  | { type: 'lag' | 'fallBehind'; ledger: LedgerName; blocks: number }
   /** Spends this share of the process's core on work that is not queries. */
   | { type: 'busy'; share: number }
   | { type: 'replicate'; write: AppliedWrite };

@@ -1,0 +1,38 @@
+import { RECORDS, type Count } from './clinic.js';
+import { NODE_NAMES, type Addresses } from './demo-fleet.js';
+import type { Scene } from './scenes.js';
+
+export interface Narrator {
+  started(addresses: Addresses): void;
+  scene(scene: Scene): void;
+  count(scene: Scene, count: Count): void;
+}
+
+const BAR_WIDTH = 12;
+
+export const inJson: Narrator = {
+  started: (addresses) => console.log(JSON.stringify(addresses)),
+  scene: () => undefined,
+  count: ({ name }, count) => console.log(JSON.stringify({ scene: name, ...count })),
+};
+
+export const inWords: Narrator = {
+  started({ listen, admin }) {
+    console.log(`Three simulated Asch nodes hold a chain of medical records. Ctrl-C stops them.
+
+  Dashboard  ${admin}
+  Try        curl -i ${new URL(`${RECORDS}/records/patient-1`, listen).href}
+
+Each line shows which nodes answered the latest reads.`);
+  },
+  scene: ({ caption }) => console.log(`\n${caption}`),
+  count(_, { answered, failed, stale }) {
+    const total = Object.values(answered).reduce((sum, reads) => sum + reads, 0);
+    const bars = NODE_NAMES.map((name) => {
+      const share = (answered[name] ?? 0) / Math.max(1, total);
+      const bar = '█'.repeat(Math.round(share * BAR_WIDTH)).padEnd(BAR_WIDTH, '·');
+      return `${name} ${bar} ${(share * 100).toFixed(0).padStart(3)}%`;
+    });
+    console.log(`  ${bars.join('  ')}  ${stale} stale, ${failed} failed`);
+  },
+};
