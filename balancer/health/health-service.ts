@@ -27,7 +27,6 @@ export interface HealthServiceOptions {
   readonly clock: Clock;
   readonly store: Store;
   readonly record: RecordEvent;
-  readonly dataDir?: string;
 }
 
 export interface HealthSettings {

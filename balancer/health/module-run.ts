@@ -42,7 +42,7 @@ export class ModuleRun {
     this.worker = new Worker(builtFile('balancer/health/module-thread.js'), {
       workerData: { spec: options.spec, store, progress: this.progress } satisfies ThreadData,
       transferList: [store.port],
-      resourceLimits: { maxYoungGenerationSizeMb: 4, maxOldGenerationSizeMb: 1024 },
+      resourceLimits: { maxYoungGenerationSizeMb: 4, maxOldGenerationSizeMb: 512 },
     })
       .on('message', (assessments: Assessments) => {
         this.busy = false;
