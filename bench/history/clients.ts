@@ -1,0 +1,90 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Dispatcher } from 'undici';
+import { messageOf } from '../../src/errors.js';
+import { seededRandom } from '../../src/random.js';
+import type { BalancerProcess } from './balancer-process.js';
+import { timestamp, type History } from './history.js';
+import { pick, type Operation, type Subject } from './subject.js';
+
+const PAUSE_MS = 10;
+
+interface Reply {
+  readonly status: number;
+  readonly headers: Dispatcher.ResponseData['headers'];
+  readonly body: string;
+}
+
+/** Concurrent clients, each sending one request after another to any running balancer. */
+export class Clients {
+  /** Answered reads that no cache may hold, so that each reached a node. */
+  uncachedReads = 0;
+  private isStopped = false;
+  private running: Promise<void>[] = [];
+
+  constructor(
+    private readonly subject: Subject,
+    private readonly balancers: readonly BalancerProcess[],
+    private readonly history: History,
+  ) {}
+
+  start(count: number, seed: number): void {
+    this.running = Array.from({ length: count }, (_, client) => this.run(client, seed));
+  }
+
+  async stop(): Promise<void> {
+    this.isStopped = true;
+    await Promise.all(this.running);
+  }
+
+  private async run(client: number, seed: number): Promise<void> {
+    const random = seededRandom(seed * 1009 + client);
+    for (let turn = 0; !this.isStopped; turn++) {
+      const operation = this.subject.nextOperation(random, `write-${client}-${turn}`);
+      const wentWell = await this.perform(operation, pick(this.balancers, random));
+      if (!wentWell) await sleep(PAUSE_MS);
+    }
+  }
+
+  private async perform(operation: Operation, balancer: BalancerProcess): Promise<boolean> {
+    const { connections } = balancer;
+    if (!connections) return false;
+    const { name, kind, ledger } = operation;
+    const start = timestamp();
+    const reply = await send(connections, operation).catch((error: unknown) => ({
+      status: 0,
+      headers: {} as Reply['headers'],
+      body: messageOf(error),
+    }));
+    const end = timestamp();
+    if (kind === 'write') return true;
+
+    const { status, headers, body } = reply;
+    if (status !== 200 || !operation.succeeded(body)) {
+      const wasStopped = status === 0 && balancer.connections !== connections;
+      const reason = `${status} ${body.slice(0, 120)}`;
+      if (!wasStopped) this.history.failedReads.push({ name, ledger, start, end, reason });
+      return false;
+    }
+    const node = headers['x-sim-node']?.toString();
+    const height = kind === 'current' ? Number(headers['x-sim-height']) : undefined;
+    const label = headers['x-chainvane-height'];
+    if (Number.isNaN(height)) throw new Error(`${name} was answered without x-sim-height`);
+    this.history.reads.push({
+      ...{ name, ledger, start, end, node, height },
+      label: label === undefined ? undefined : Number(label),
+    });
+    if (!operation.isCacheable) this.uncachedReads++;
+    return true;
+  }
+}
+
+async function send(connections: Dispatcher, operation: Operation): Promise<Reply> {
+  const { method = 'GET', path, headers, body } = operation;
+  // The client must not repeat a write by itself, or the balancer would be blamed.
+  const response = await connections.request({ method, path, headers, body, idempotent: false });
+  return {
+    status: response.statusCode,
+    headers: response.headers,
+    body: await response.body.text(),
+  };
+}

@@ -1,0 +1,56 @@
+import type { Random } from '../../src/random.js';
+import { pick, shuffled, type Fault, type Subject } from './subject.js';
+
+export interface Episode {
+  readonly strikes: readonly { readonly fault: Fault; readonly nodes: readonly string[] }[];
+  /** How long the faults last once they have started, in block times. */
+  readonly blocks: number;
+  /** Which balancer is stopped and started again in the middle, and how. */
+  readonly restart: { readonly which: number; readonly signal: NodeJS.Signals } | undefined;
+  /** Seeds the faults' own choices. */
+  readonly seed: number;
+}
+
+const EPISODES_PER_RESTART = 5;
+const SHORTEST_BLOCKS = 2;
+/** Longer than the three block times after which a served height may be given up. */
+const LONGEST_BLOCKS = 6;
+
+/** Deals the faults like cards, so that each occurs once before any occurs twice. */
+export function* schedule(
+  { faults, nodes }: Pick<Subject, 'faults' | 'nodes'>,
+  balancers: number,
+  random: Random,
+): Generator<Episode, never> {
+  // The nodes with faults of their own stay a minority, as a majority may rightly win a vote.
+  const mostAtOnce = Math.max(1, Math.floor((nodes.length - 1) / 2));
+  let deck: Fault[] = [];
+  for (let episode = 1; ; episode++) {
+    if (deck.length === 0) deck = shuffled(faults, random);
+    const first = deck[0] as Fault;
+    const dealt =
+      first.strikes === 'one'
+        ? deck.filter(({ strikes }) => strikes === 'one').slice(0, mostAtOnce)
+        : [first];
+    deck = deck.filter((fault) => !dealt.includes(fault));
+
+    const order = shuffled(nodes, random);
+    const strikes = dealt.map((fault, index) => {
+      const struck = {
+        none: [],
+        one: order.slice(index, index + 1),
+        'all-but-one': order.slice(1),
+        all: order,
+      };
+      return { fault, nodes: struck[fault.strikes] };
+    });
+    const signal = pick(['SIGKILL', 'SIGKILL', 'SIGTERM'] as const, random);
+    const which = Math.floor(random() * balancers);
+    yield {
+      strikes,
+      blocks: SHORTEST_BLOCKS + random() * (LONGEST_BLOCKS - SHORTEST_BLOCKS),
+      restart: episode % EPISODES_PER_RESTART === 2 ? { which, signal } : undefined,
+      seed: Math.floor(random() * 2 ** 32),
+    };
+  }
+}
