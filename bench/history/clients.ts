@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dispatcher } from 'undici';
-import { messageOf } from '../../src/errors.js';
 import { seededRandom } from '../../src/random.js';
 import type { BalancerProcess } from './balancer-process.js';
 import { timestamp, type History } from './history.js';
@@ -9,9 +8,10 @@ import { pick, type Operation, type Subject } from './subject.js';
 const PAUSE_MS = 10;
 
 interface Reply {
-  readonly status: number;
-  readonly headers: Dispatcher.ResponseData['headers'];
-  readonly body: string;
+  /** 0 when no whole reply came. */
+  status: number;
+  headers: Dispatcher.ResponseData['headers'];
+  body: string;
 }
 
 /** Concurrent clients, each sending one request after another to any running balancer. */
@@ -50,15 +50,10 @@ export class Clients {
     if (!connections) return false;
     const { name, kind, ledger } = operation;
     const start = timestamp();
-    const reply = await send(connections, operation).catch((error: unknown) => ({
-      status: 0,
-      headers: {} as Reply['headers'],
-      body: messageOf(error),
-    }));
+    const { status, headers, body } = await send(connections, operation);
     const end = timestamp();
     if (kind === 'write') return true;
 
-    const { status, headers, body } = reply;
     if (status !== 200 || !operation.succeeded(body)) {
       const wasStopped = status === 0 && balancer.connections !== connections;
       const reason = `${status} ${body.slice(0, 120)}`;
@@ -67,24 +62,33 @@ export class Clients {
     }
     const node = headers['x-sim-node']?.toString();
     const height = kind === 'current' ? Number(headers['x-sim-height']) : undefined;
-    const label = headers['x-chainvane-height'];
+    const claimed = headers['x-chainvane-height'];
+    const label = claimed === undefined ? undefined : Number(claimed);
     if (Number.isNaN(height)) throw new Error(`${name} was answered without x-sim-height`);
-    this.history.reads.push({
-      ...{ name, ledger, start, end, node, height },
-      label: label === undefined ? undefined : Number(label),
-    });
+    this.history.reads.push({ name, ledger, start, end, node, height, label });
     if (!operation.isCacheable) this.uncachedReads++;
     return true;
   }
 }
 
-async function send(connections: Dispatcher, operation: Operation): Promise<Reply> {
+/** Uses undici's cheapest interface, since a long run is bound by CPU. */
+function send(connections: Dispatcher, operation: Operation): Promise<Reply> {
   const { method = 'GET', path, headers, body } = operation;
-  // The client must not repeat a write by itself, or the balancer would be blamed.
-  const response = await connections.request({ method, path, headers, body, idempotent: false });
-  return {
-    status: response.statusCode,
-    headers: response.headers,
-    body: await response.body.text(),
-  };
+  return new Promise((resolve) => {
+    const reply: Reply = { status: 0, headers: {}, body: '' };
+    connections.dispatch(
+      // The client must not repeat a write by itself, or the balancer would be blamed.
+      { method, path, headers, body, idempotent: false },
+      {
+        onRequestStart: () => undefined,
+        onResponseStart(_, status, received) {
+          reply.status = status;
+          reply.headers = received;
+        },
+        onResponseData: (_, chunk) => (reply.body += chunk.toString()),
+        onResponseEnd: () => resolve(reply),
+        onResponseError: (_, error) => resolve({ status: 0, headers: {}, body: error.message }),
+      },
+    );
+  });
 }
