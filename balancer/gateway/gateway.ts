@@ -70,12 +70,17 @@ export class Gateway implements AccessObserver {
 function classify(
   visit: Visit,
   mount: Mount,
-  { method = 'GET', url = '', headers }: IncomingMessage,
+  request: IncomingMessage,
   body: Buffer | undefined,
 ): void {
+  const { method = 'GET', url = '', headers } = request;
   const { pool } = mount;
   const result = pool.adapter.classify({ method, url: withoutPrefix(url, mount), headers, body });
-  if ('code' in result) visit.refuse(result);
+  const { main } = pool.fleet;
+  // Until the first probes are in, the adapter may not know which ledgers exist.
+  if (result === refusals.noNode && !main.isOpen) {
+    main.waiters.add({ wake: () => classify(visit, mount, request, body) });
+  } else if ('code' in result) visit.refuse(result);
   else if (result.kind === 'batch') visit.routeBatch(pool, result);
   else visit.route(pool, result);
 }

@@ -10,6 +10,17 @@ import { configSchema, type Config } from './schema.js';
 
 const MAX_FILE_BYTES = 4 * 2 ** 20;
 
+/** These may be left empty. An empty `clients`, `allow` or `token` must not open any door. */
+const SECTIONS = new Set([
+  'admin',
+  'agents',
+  'health',
+  'limits',
+  'timeouts',
+  'routes',
+  'detectors',
+]);
+
 export interface LoadedConfig extends Config {
   /** The folder that relative paths start from. */
   readonly baseDir: string;
@@ -79,10 +90,8 @@ function fillInVariables(
 ): void {
   visit(document, {
     Pair(_, pair) {
-      // A key whose entries are all commented out means the same as no key.
-      return isScalar(pair.value) && pair.value.source === '' && pair.value.value === null
-        ? visit.REMOVE
-        : undefined;
+      const isEmpty = isScalar(pair.value) && pair.value.value === null;
+      return isEmpty && SECTIONS.has(String(pair.key)) ? visit.REMOVE : undefined;
     },
     Scalar(_, scalar) {
       if (typeof scalar.value !== 'string') return;

@@ -9,6 +9,8 @@ const NOT_SERVING =
   /^(Blockchain is (loading|syncing|busy|not ready)|(Chain|Dapp) not (ready|found))$/;
 /** Said by Asch's own write routes, before anything is applied. */
 const TRY_LATER = /^Error: (Block consensus in processing|block is pending)$/;
+/** What 1.3 makes of a request for its height before it has one. */
+const STARTING_1_3 = "TypeError: Cannot read property 'blocks' of undefined";
 /** Asch spells it "no found" too. */
 const NOT_FOUND = /^((block|transaction) not? found|not found|no blocks)$/i;
 
@@ -52,6 +54,7 @@ function outcomeOf(call: AschCall, answer: Answer, body: unknown): Outcome {
   }
   if (NOT_SERVING.test(error)) return 'refused';
   if (TRY_LATER.test(error) && call.builtIn && !call.builtIn.partial) return 'refused';
+  if (error === STARTING_1_3 && !isWrite(call)) return 'refused';
   if (status > 500) return 'node-fault';
   return NOT_FOUND.test(error) && !isWrite(call) ? 'not-found' : 'caller-fault';
 }
