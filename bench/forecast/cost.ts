@@ -27,7 +27,15 @@ function cpuMs(work: () => void): number {
 
 console.log(`| Model | CPU per node-second | Busiest second, ${nodeCount} nodes | Warm start |`);
 console.log('|---|--:|--:|--:|');
-for (const name of ['last-value', 'arima', 'arima-bp', 'lof-arima-bp', 'ridge', 'auto']) {
+for (const name of [
+  'last-value',
+  'arima',
+  'arima-bp',
+  'lof-arima-bp',
+  'ridge',
+  'analogue',
+  'auto',
+]) {
   const create = await importModule(name);
   const module = await create({
     // The largest budget, so that `auto` shows its whole cost.

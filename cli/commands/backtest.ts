@@ -14,6 +14,7 @@ import {
 } from '../forecast/flags.js';
 import { withProgress } from '../forecast/progress.js';
 import { readInputs } from '../forecast/read-inputs.js';
+import { formatTable } from '../table.js';
 
 type Flags = ForecastFlags & { model: string[]; test: number; report?: string };
 
@@ -23,7 +24,15 @@ interface Outcome {
   readonly models: Plotted[];
 }
 
-const QUICK_MODELS = ['last-value', 'arima', 'arima-bp', 'lof-arima-bp', 'ridge', 'auto'];
+const QUICK_MODELS = [
+  'last-value',
+  'arima',
+  'arima-bp',
+  'lof-arima-bp',
+  'ridge',
+  'analogue',
+  'auto',
+];
 
 export function register(program: Command): void {
   const command = program
@@ -101,15 +110,8 @@ function asText(outcomes: readonly Outcome[]): string {
   return blocks.map((lines) => lines.join('\n  ')).join('\n\n');
 }
 
-/** Names to the left, and figures to the right. */
-function aligned(rows: readonly string[][]): string[] {
-  const widthOf = (column: number): number =>
-    Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  return rows.map((row) =>
-    row
-      .map((cell, i) => (i === 0 ? cell.padEnd(widthOf(i)) : cell.padStart(widthOf(i))))
-      .join('  '),
-  );
+function aligned([header = [], ...rows]: readonly string[][]): string[] {
+  return formatTable(header, rows).split('\n');
 }
 
 function share(text: string): number {

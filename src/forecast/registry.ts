@@ -17,6 +17,7 @@ const MODELS: Record<string, Entry> = {
   'arima-bp': { load: () => import('./arima-bp/model.js') },
   'lof-arima-bp': { load: () => import('./lof-arima-bp/model.js'), flags: lofFlags },
   ridge: { load: () => import('./ridge/model.js'), flags: ridgeFlags },
+  analogue: { load: () => import('./analogue/model.js') },
   auto: { load: () => import('./auto/model.js'), flags: autoFlags },
 };
 

@@ -10,6 +10,7 @@ export const FORECASTERS: Registry = {
   'arima-bp': () => import('../forecast/arima-bp/module.js'),
   'lof-arima-bp': () => import('../forecast/lof-arima-bp/module.js'),
   ridge: () => import('../forecast/ridge/module.js'),
+  analogue: () => import('../forecast/analogue/module.js'),
   auto: () => import('../forecast/auto/module.js'),
 };
 

@@ -4,7 +4,7 @@ import { importModule } from '../../src/health/registry.js';
 import { seededRandom } from '../../src/random.js';
 import { contextWith, drive, errorOf, sampleAt, samplesOf, spiky } from './support.js';
 
-const NAMES = ['last-value', 'arima', 'arima-bp', 'lof-arima-bp', 'ridge', 'auto'];
+const NAMES = ['last-value', 'arima', 'arima-bp', 'lof-arima-bp', 'ridge', 'analogue', 'auto'];
 
 async function create(name: string, ...context: Parameters<typeof contextWith>) {
   const createModule = await importModule(name);
@@ -39,8 +39,10 @@ describe.each(NAMES)('%s as a health module', (name) => {
     const values = [...repeated(0.9, 400), ...repeated(0.2, 100)].map((v) => v + noise * random());
     const assessments = drive(await create(name), samplesOf(values));
     expect(assessments.every(isSound)).toBe(true);
-    // Ridge leans on the old level until that has left its 64 lags.
-    expect(errorOf(assessments, values, name === 'ridge' ? 465 : 403)).toBeLessThan(0.05);
+    // Ridge must wait until the old level has left its lags, and analogue for a match at the new one.
+    expect(errorOf(assessments, values, { ridge: 465, analogue: 420 }[name] ?? 403)).toBeLessThan(
+      0.05,
+    );
   });
 
   it('stays within 0 to 1 on any runs, steps and gaps', async () => {
@@ -88,7 +90,7 @@ describe('on a host with a regular job', () => {
     const stored = samples.slice(0, 600);
     const warm = drive(await create('ridge', {}, stored), samples.slice(598));
     expect(errorOf(warm.slice(2), values.slice(600), 0)).toBeLessThan(0.01);
-    expect(warm.slice(2)).toEqual(drive(await create('ridge'), samples).slice(600));
+    expect(warm.slice(2)).toEqual(drive(await create('ridge', {}, stored), samples.slice(600)));
   });
 });
 

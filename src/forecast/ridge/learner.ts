@@ -8,6 +8,8 @@ import { LeastSquares } from './least-squares.js';
 const ridgeOptions = z.object({ lags: wholeNumber(1, 300).default(64) });
 
 const SOLVE_STEPS = 20;
+/** While history is replayed, the fit serves only to weigh rows. */
+const REPLAY_SOLVE_STEPS = 150;
 /** A row's weight fades to a third over this many steps. */
 const MEMORY_STEPS = 3000;
 const AVERAGE_STEPS = 300;
@@ -32,6 +34,7 @@ class Ridge implements Learner {
   private mean = 0;
   private rows = 0;
   private typicalError = 0;
+  private solvedAt = 0;
   private solveAt = SOLVE_STEPS;
 
   constructor(
@@ -53,18 +56,22 @@ class Ridge implements Learner {
     this.mean += (value - this.mean) / Math.min(++this.seen, AVERAGE_STEPS);
     this.means.push(this.mean);
     if (this.seen > this.output.length) this.addRow();
-    if (this.rows < this.solveAt) return;
-    const steps = SOLVE_STEPS * (0.5 + this.setting.random());
-    this.solveAt = this.rows + steps;
-    this.regression.solve(PENALTY_ROWS / Math.min(this.rows, MEMORY_STEPS));
-    this.regression.fade(1 - steps / MEMORY_STEPS);
+    if (this.rows >= this.solvedAt + REPLAY_SOLVE_STEPS) this.solve();
   }
 
   forecast(): Float64Array {
+    if (this.rows >= this.solveAt) this.solve();
     const { values } = this.window;
     const last = this.readInput(values, values.length, this.mean);
     this.regression.predict(this.input, this.output);
     return this.output.map((change) => last + change);
+  }
+
+  private solve(): void {
+    this.regression.solve(PENALTY_ROWS / Math.min(this.rows, MEMORY_STEPS));
+    this.regression.fade(1 - (this.rows - this.solvedAt) / MEMORY_STEPS);
+    this.solvedAt = this.rows;
+    this.solveAt = this.rows + SOLVE_STEPS * (0.5 + this.setting.random());
   }
 
   private addRow(): void {

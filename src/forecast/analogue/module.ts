@@ -1,0 +1,4 @@
+import { learnerModule } from '../learner-module.js';
+import { analogue } from './learner.js';
+
+export default learnerModule(analogue);
