@@ -88,9 +88,11 @@ describe('on a host with a regular job', () => {
   it('resumes warm from stored history, and counts no stored sample twice', async () => {
     const samples = samplesOf(values);
     const stored = samples.slice(0, 600);
-    const warm = drive(await create('ridge', {}, stored), samples.slice(598));
-    expect(errorOf(warm.slice(2), values.slice(600), 0)).toBeLessThan(0.01);
-    expect(warm.slice(2)).toEqual(drive(await create('ridge', {}, stored), samples.slice(600)));
+    const module = await create('ridge', {}, stored);
+    for (const sample of stored.slice(-2)) module.observe('a', sample);
+    const warm = drive(module, samples.slice(600));
+    expect(errorOf(warm, values.slice(600), 0)).toBeLessThan(0.01);
+    expect(warm).toEqual(drive(await create('ridge', {}, stored), samples.slice(600)));
   });
 });
 

@@ -11,7 +11,7 @@ const lofOptions = arimaOptions.extend({ threshold: z.coerce.number().min(0).opt
 /** From never correcting to always correcting. */
 const THRESHOLDS = [Infinity, 1.5, 1.2, 1.05, 1, 0];
 const NEIGHBOURS = 10;
-const REINDEX_STEPS = 10;
+const REINDEX_STEPS = 30;
 
 /**
  * ARIMA where its forecast is ordinary for the window, and the corrected value where it is an
@@ -46,7 +46,8 @@ class LofArimaBp implements Learner {
     const corrected = this.arimaBp.correct(plain);
     if (!this.outlierFactor || this.seen >= this.reindexAt) {
       this.outlierFactor = new OutlierFactor(arima.values, NEIGHBOURS);
-      this.reindexAt = this.seen + REINDEX_STEPS * (0.5 + this.setting.random());
+      const steps = Math.min(REINDEX_STEPS, this.seen / 3);
+      this.reindexAt = this.seen + steps * (0.5 + this.setting.random());
     }
     const { outlierFactor } = this;
     const factors = Array.from(plain, (value) => outlierFactor.of(value));
