@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
+import { setFlagsFromString } from 'node:v8';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { Agent } from '../../agent/agent.js';
 import type { TlsFiles } from '../../agent/balancer-link.js';
@@ -91,7 +92,15 @@ function tlsOf({ tlsCa, tlsCert, tlsKey }: Flags, balancers: URL[]): TlsFiles {
   return { ca, cert, key };
 }
 
+/** One sample a second needs neither optimising compilers nor a growing nursery: they cost 20 MB. */
+function tradeSpeedForMemory(): void {
+  for (const flag of ['--no-turbofan', '--no-maglev', '--semi-space-growth-factor=1']) {
+    setFlagsFromString(flag);
+  }
+}
+
 async function run(flags: Flags): Promise<void> {
+  tradeSpeedForMemory();
   const balancers = flags.balancer.map(balancerUrl);
   const agent = new Agent({
     balancers,
