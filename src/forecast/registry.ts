@@ -1,6 +1,8 @@
 import { UserError } from '../errors.js';
 import { flags as arimaFlags } from './arima/flags.js';
 import { flags as autoFlags } from './auto/flags.js';
+import { flags as bcLstmFlags } from './bc-lstm/flags.js';
+import { flags as bilstmFlags } from './bilstm/flags.js';
 import { flags as lofFlags } from './lof-arima-bp/flags.js';
 import type { ForecastMethod, ForecastModel, ModelFlag } from './model.js';
 import { flags as ridgeFlags } from './ridge/flags.js';
@@ -18,6 +20,9 @@ const MODELS: Record<string, Entry> = {
   'lof-arima-bp': { load: () => import('./lof-arima-bp/model.js'), flags: lofFlags },
   ridge: { load: () => import('./ridge/model.js'), flags: ridgeFlags },
   analogue: { load: () => import('./analogue/model.js') },
+  bilstm: { load: () => import('./bilstm/model.js'), flags: bilstmFlags },
+  'bc-lstm': { load: () => import('./bc-lstm/model.js'), flags: bcLstmFlags },
+  lstm: { load: () => import('./lstm/model.js'), flags: bcLstmFlags },
   auto: { load: () => import('./auto/model.js'), flags: autoFlags },
 };
 

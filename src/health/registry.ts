@@ -11,6 +11,8 @@ export const FORECASTERS: Registry = {
   'lof-arima-bp': () => import('../forecast/lof-arima-bp/module.js'),
   ridge: () => import('../forecast/ridge/module.js'),
   analogue: () => import('../forecast/analogue/module.js'),
+  bilstm: () => import('../forecast/bilstm/module.js'),
+  'bc-lstm': () => import('../forecast/bc-lstm/module.js'),
   auto: () => import('../forecast/auto/module.js'),
 };
 

@@ -20,7 +20,7 @@ export interface LstmShape {
 const valuesOf = (tensor: tf.Tensor): Float32Array => tensor.dataSync<'float32'>();
 
 function multiply(rows: Float32Array, matrix: tf.Tensor): Float32Array {
-  const columns = matrix.shape[0]!;
+  const columns = matrix.shape[0];
   return evaluate(() => tf.matMul(tf.tensor(rows, [rows.length / columns, columns]), matrix));
 }
 

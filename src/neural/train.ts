@@ -34,6 +34,8 @@ export interface TrainingOptions {
   readonly decayPatience?: number;
   readonly stopPatience?: number;
   readonly clipNorm?: number;
+  /** Judges and keeps the mean of each epoch's weights, which evens out the noise of its steps. */
+  readonly averageWeights?: boolean;
   /** Checked after each batch. A run that it cuts short is no longer repeatable. */
   readonly budgetMs?: number;
   readonly clock?: Clock;
@@ -80,26 +82,30 @@ export function train(task: TrainingTask, options: TrainingOptions = {}): Traini
   const runEpoch = (): number => {
     shuffle(order, random);
     const drawn = order.subarray(0, Math.min(order.length, examplesPerEpoch));
+    const mean = new Float32Array(weights.length);
     let total = 0;
     let seen = 0;
     do {
       const batch = drawn.subarray(seen, seen + batchSize);
+      task.parameters.write(weights);
       const [loss, gradient] = lossAndGradient(task, batch);
       adam.step(weights, gradient, learningRate);
-      task.parameters.write(weights);
       total += loss * batch.length;
       seen += batch.length;
+      const share = options.averageWeights ? batch.length / seen : 1;
+      for (let i = 0; i < mean.length; i++) mean[i]! += share * (weights[i]! - mean[i]!);
     } while (seen < drawn.length && clock.now() < deadline);
+    task.parameters.write(mean);
     return tf.tidy(() => task.validate?.() ?? total / seen);
   };
 
   const losses: number[] = [];
-  let best = { loss: Infinity, epoch: 0, weights: weights.slice() };
+  let best = { loss: Infinity, epoch: 0, weights: task.parameters.read() };
   let stoppedBy: TrainingResult['stoppedBy'] | undefined;
   while (!stoppedBy) {
     const loss = runEpoch();
     const epoch = losses.push(loss);
-    if (loss < best.loss) best = { loss, epoch, weights: weights.slice() };
+    if (loss < best.loss) best = { loss, epoch, weights: task.parameters.read() };
     const report = { epoch, loss, bestLoss: best.loss, learningRate };
     options.onEpoch?.(report);
     const stalled = epoch - best.epoch;

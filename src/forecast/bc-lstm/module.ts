@@ -1,0 +1,4 @@
+import { neuralModule } from '../neural/live/neural-module.js';
+import model from './model.js';
+
+export default neuralModule(model);
