@@ -24,6 +24,8 @@ export interface Rollup {
 export interface LogEvent {
   readonly template: number;
   readonly level?: string;
+  /** An older template with similar wording. */
+  readonly like?: number;
   /** Unix milliseconds as written in the log; absent when the file has no timestamps. */
   readonly time?: number;
   /** Byte offset of the entry in its file. */

@@ -16,7 +16,9 @@ export const FORECASTERS: Registry = {
   auto: () => import('../forecast/auto/module.js'),
 };
 
-export const DETECTORS: Registry = {};
+export const DETECTORS: Registry = {
+  'tcn-log': () => import('../logs/module.js'),
+};
 
 export const DEFAULT_FORECASTER = 'lof-arima-bp';
 export const NO_FORECASTER = 'none';

@@ -1,0 +1,187 @@
+import { once } from 'node:events';
+import { accessSync, constants, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import { SingleBar } from 'cli-progress';
+import { InvalidArgumentError, type Command } from 'commander';
+import { readState, statePath } from '../../agent/logs/state-file.js';
+import { UserError } from '../../src/errors.js';
+import { SERIES_SIZE } from '../../src/logs/live/naming.js';
+import { linesAround } from '../../src/logs/offline/lines-around.js';
+import { mineFile } from '../../src/logs/offline/mine-file.js';
+import { readModelFile, writeModelFile } from '../../src/logs/offline/model-file.js';
+import { MAX_SHAPES, TemplateMiner } from '../../src/logs/templates/template-miner.js';
+
+const SESSION_HELP = 'separate interleaved sessions by this pattern, or by its first group';
+const ALWAYS_JSON = 'accepted for uniformity: the output is always JSON Lines';
+
+export function register(program: Command): void {
+  const logs = program.command('logs').description('Mine log templates and find anomalies in logs');
+  logs
+    .command('templates')
+    .description("Print each entry's line and template id, as JSON Lines")
+    .argument('<file>', 'a log, plain or .gz')
+    .option('--text', "add each template's words")
+    .option('--json', ALWAYS_JSON)
+    .action(templates);
+  logs
+    .command('train')
+    .description('Learn what is normal from healthy logs')
+    .argument('<files...>', 'logs, plain or .gz')
+    .requiredOption('--out <model>', 'where to write the model')
+    .option('--session <regex>', SESSION_HELP)
+    .option('--single-task', 'learn the order of events, and not their delays')
+    .option('--json', 'print the summary as JSON')
+    .action(train);
+  logs
+    .command('detect')
+    .description('Print each anomaly in a log, as JSON Lines')
+    .argument('<file>', 'a log, plain or .gz')
+    .requiredOption('--model <model>', 'a model from "logs train"')
+    .option('--session <regex>', `${SESSION_HELP} (default: as in training)`)
+    .option('--json', ALWAYS_JSON)
+    .action(detect);
+  logs
+    .command('show')
+    .description("On a node's host, print the lines behind an anomaly in status")
+    .argument('<file>', 'the log that the anomaly names')
+    .requiredOption(
+      '--offset <byte>',
+      'the position that the anomaly names',
+      upTo(Number.MAX_SAFE_INTEGER),
+    )
+    .option('--context <lines>', 'lines to print on each side', upTo(1000), 10)
+    .option('--json', 'print JSON')
+    .action(show);
+  logs
+    .command('ids')
+    .description("On a node's host, print the template behind each id that its agent sends")
+    .requiredOption('--node <name>', "the agent's --node")
+    .option('--state-dir <folder>', "the agent's --state-dir")
+    .option('--json', 'print JSON')
+    .action(ids);
+}
+
+async function templates(file: string, options: { text?: boolean }): Promise<void> {
+  const miner = new TemplateMiner();
+  const bar = progressBar('Mining', sizeOf([file]));
+  for await (const batch of mineFile(file, miner, (bytes) => bar.increment(bytes))) {
+    bar.stop();
+    await printLines(
+      options.text ? batch.map((each) => ({ ...each, text: miner.text(each.template) })) : batch,
+    );
+  }
+  bar.stop();
+  if (miner.size === MAX_SHAPES) {
+    console.error(`${file} has over ${MAX_SHAPES} kinds of line. The rest share template 0.`);
+  }
+}
+
+async function train(
+  files: string[],
+  options: { out: string; session?: string; singleTask?: boolean; json?: boolean },
+): Promise<void> {
+  if (files.some((file) => resolve(file) === resolve(options.out))) {
+    throw new UserError(`--out ${options.out} would overwrite one of the logs.`);
+  }
+  accessSync(dirname(options.out), constants.W_OK);
+  // Loaded here, so that the other subcommands start without TensorFlow.js.
+  const { trainFiles } = await import('../../src/logs/offline/train-files.js');
+  const total = sizeOf(files);
+  const bar = progressBar('Reading', total);
+  const { file, entries, kept } = await trainFiles(files, {
+    ...options,
+    onBytes: (bytes) => bar.increment(bytes),
+    onProgress: (share) => {
+      bar.update(share * total, { step: 'Training' });
+      // Training blocks the timer that would redraw the bar.
+      if (bar.isActive) bar.render();
+    },
+  }).finally(() => bar.stop());
+  await writeModelFile(options.out, file);
+
+  const { events, chatter, rare, delays, thresholds } = file.model;
+  const found = events.length + chatter.length + rare.length;
+  const summary = {
+    out: options.out,
+    entries,
+    kept,
+    templates: found,
+    k: delays?.k ?? null,
+    thresholds,
+  };
+  const checks = delays ? `paths and delays (k = ${delays.k})` : 'paths only';
+  console.log(
+    options.json
+      ? JSON.stringify(summary)
+      : `Wrote ${options.out}: ${found} templates from ${entries} entries, trained on ${kept} events. It checks ${checks}.`,
+  );
+}
+
+async function detect(file: string, options: { model: string; session?: string }): Promise<void> {
+  const model = await readModelFile(options.model);
+  const { detectFile } = await import('../../src/logs/offline/detect-file.js');
+  const bar = progressBar('Scoring', sizeOf([file]));
+  const onBytes = (bytes: number): void => bar.increment(bytes);
+  for await (const reports of detectFile(file, model, { session: options.session, onBytes })) {
+    // A bar and results cannot share one terminal.
+    if (reports.length > 0 && process.stdout.isTTY) bar.stop();
+    await printLines(reports);
+  }
+  bar.stop();
+}
+
+async function show(
+  file: string,
+  options: { offset: number; context: number; json?: boolean },
+): Promise<void> {
+  const lines = (await linesAround(file, options.offset, options.context)).map(
+    ({ offset, text }) => ({ offset, text }),
+  );
+  const marked = lines.map(
+    ({ offset, text }) =>
+      `${offset === options.offset ? '>' : ' '} ${stripVTControlCharacters(text)}`,
+  );
+  console.log(options.json ? JSON.stringify({ lines }) : marked.join('\n'));
+}
+
+async function ids(options: { node: string; stateDir?: string; json?: boolean }): Promise<void> {
+  const path = statePath(options.node, options.stateDir);
+  accessSync(path);
+  const { series, shapes } = await readState(path);
+  const rows = shapes.map(({ tokens }, i) => ({
+    id: series * SERIES_SIZE + i + 1,
+    text: tokens.join(' '),
+  }));
+  console.log(
+    options.json
+      ? JSON.stringify({ templates: rows })
+      : rows.map(({ id, text }) => `#${id} ${text}`).join('\n'),
+  );
+}
+
+const sizeOf = (files: string[]): number =>
+  files.reduce((sum, file) => sum + statSync(file).size, 0);
+
+/** Drawn on standard error, and only on a terminal. */
+function progressBar(step: string, total: number): SingleBar {
+  const bar = new SingleBar({
+    format: '{step} [{bar}] {percentage}%',
+    clearOnComplete: true,
+    linewrap: true,
+  });
+  bar.start(total, 0, { step });
+  return bar;
+}
+
+async function printLines(values: readonly object[]): Promise<void> {
+  const text = values.map((value) => `${JSON.stringify(value)}\n`).join('');
+  if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+}
+
+function upTo(most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number up to ${most}.`);
+  };
+}

@@ -1,0 +1,31 @@
+import type { Gaussian } from './model.js';
+
+/** The share of normal sessions that each check may flag. */
+const SESSION_ALARM_RATE = 0.001;
+/** Keeps a perfectly regular log from making every wobble infinitely surprising. */
+const MIN_DEVIATION = 0.01;
+
+export function gaussianOf(values: readonly number[]): Gaussian {
+  const meanOf = (each: (value: number) => number): number =>
+    values.reduce((sum, value) => sum + each(value), 0) / Math.max(1, values.length);
+  const mean = meanOf((value) => value);
+  const deviation = Math.sqrt(meanOf((value) => (value - mean) ** 2));
+  return { mean, deviation: Math.max(MIN_DEVIATION, deviation) };
+}
+
+export const largest = (values: readonly number[]): number =>
+  values.reduce((a, b) => Math.max(a, b), 0);
+
+/** The highest score among normal sequences, leaving out one in a thousand. */
+export function highestNormal(scores: readonly number[]): number {
+  return scores.toSorted((a, b) => b - a)[Math.floor(scores.length * SESSION_ALARM_RATE)] ?? 0;
+}
+
+export function tally(templates: Iterable<number>): Map<number, number> {
+  const counts = new Map<number, number>();
+  for (const template of templates) counts.set(template, (counts.get(template) ?? 0) + 1);
+  return counts;
+}
+
+export const median = (values: readonly number[]): number =>
+  Float64Array.from(values).sort()[values.length >> 1] ?? NaN;

@@ -1,0 +1,69 @@
+import { formatDuration } from '../../duration.js';
+import { messageOf } from '../../errors.js';
+import type { Lesson } from '../detection/learn.js';
+import type { LogModel } from '../detection/model.js';
+import type { Journal } from './journal.js';
+
+const MIN_ENTRIES = 100;
+const REFRESH_MS = 24 * 3600_000;
+const LOOK_EVERY_MS = 60_000;
+
+export type Train = (lesson: Lesson) => Promise<LogModel>;
+
+/** Decides when one log is learnt again, and has that done in the background. */
+export class Student {
+  /** What it is waiting for or doing, for status. */
+  note: string | undefined;
+  private busy = false;
+  private nextLookAt = -Infinity;
+  private lastAt = -Infinity;
+  private dueAt = Infinity;
+
+  constructor(
+    private readonly journal: Journal,
+    private readonly train: Train,
+    private readonly learnForMs: number,
+    private readonly onModel: (model: LogModel) => void,
+    /** How many entries the present model was learnt from. */
+    public learntFrom = 0,
+  ) {}
+
+  /** The journal holds something that the model should know. */
+  request(urgent: boolean): void {
+    this.dueAt = Math.min(this.dueAt, this.lastAt + (urgent ? 0 : this.learnForMs));
+  }
+
+  tick(now: number): void {
+    if (this.busy || (now < this.nextLookAt && now < this.dueAt)) return;
+    if (this.learntFrom > 0) this.nextLookAt = now + LOOK_EVERY_MS;
+    const { entries, spanMs } = this.journal.measure();
+    if (this.learntFrom === 0 && (spanMs < this.learnForMs || entries < MIN_ENTRIES)) {
+      this.note = `learning: ${formatDuration(spanMs)} of ${formatDuration(this.learnForMs)} of healthy logs, ${entries} entries`;
+      return;
+    }
+    const doubled = entries >= 2 * this.learntFrom;
+    // After a long illness, too little that is normal may be left to better the present model.
+    if (!doubled && (now < this.dueAt || entries < this.learntFrom / 2)) return;
+    void this.study(now);
+  }
+
+  private async study(now: number): Promise<void> {
+    this.busy = true;
+    this.lastAt = now;
+    this.dueAt = now + REFRESH_MS;
+    this.note = this.learntFrom === 0 ? 'training' : 'retraining';
+    const lesson = this.journal.lesson();
+    try {
+      const model = await this.train(lesson);
+      const steps = lesson.sequences.flatMap(({ templates }) => templates);
+      this.learntFrom = steps.filter((template) => !model.chatter.includes(template)).length;
+      this.note = undefined;
+      this.onModel(model);
+    } catch (error) {
+      this.note = `could not train: ${messageOf(error)}`;
+      this.nextLookAt = this.dueAt = now + LOOK_EVERY_MS;
+    } finally {
+      this.busy = false;
+    }
+  }
+}

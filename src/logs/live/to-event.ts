@@ -1,0 +1,16 @@
+import type { LogEvent } from '../../health/module.js';
+import type { Entry } from '../reading/entry-reader.js';
+import type { TemplateMiner } from '../templates/template-miner.js';
+import { SERIES_SIZE } from './naming.js';
+
+/** All that leaves the host of an entry: numbers, and one of six fixed words for its level. */
+export function toEvent(
+  { message, time, offset }: Entry,
+  miner: TemplateMiner,
+  series: number,
+): LogEvent {
+  const base = series * SERIES_SIZE;
+  const id = miner.add(message);
+  const like = miner.like(id);
+  return { template: base + id, level: miner.level(id), like: like && base + like, time, offset };
+}

@@ -1,0 +1,4 @@
+import { learn, type Lesson } from '../detection/learn.js';
+import type { LogModel } from '../detection/model.js';
+
+export default (lesson: Lesson): Promise<LogModel> => learn(lesson);
