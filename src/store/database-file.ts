@@ -52,12 +52,19 @@ export class DatabaseFile {
   /** Runs `change` in a transaction, and says whether it was stored. */
   write(change: (db: Database) => void): boolean {
     try {
-      this.withDatabase((db) => db.transaction(change).immediate(db));
-      this.report(undefined);
+      const wroteRows = this.withDatabase((db) => {
+        const changes = db.prepare('SELECT total_changes()').pluck();
+        const before = changes.get();
+        db.transaction(change).immediate(db);
+        return changes.get() !== before;
+      });
+      // A transaction that changes nothing succeeds even on a full disk.
+      if (wroteRows) this.report(undefined);
+      return true;
     } catch (error) {
       this.report(`History is not being saved to ${this.file}: ${messageOf(error)}.`);
+      return false;
     }
-    return this.failure === undefined;
   }
 
   close(): void {

@@ -136,6 +136,8 @@ test('reports a full disk, keeps what it had, and recovers', () => {
   operations.append([], [event('before')]);
   file.read((db) => db.pragma('max_page_count = 1'));
   expect([operations.append([], [large]), operations.append([], [large])]).toEqual([false, false]);
+  operations.tidy(0, { samples: HOUR, rollups: HOUR, events: HOUR });
+  expect(problems).toHaveLength(1);
   expect(operations.events(9)).toEqual([event('before')]);
   file.read((db) => db.pragma('max_page_count = 10000'));
   expect(operations.append([], [large])).toBe(true);
