@@ -1,16 +1,13 @@
 import { once } from 'node:events';
 import { accessSync, constants, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { stripVTControlCharacters } from 'node:util';
 import { SingleBar } from 'cli-progress';
-import { InvalidArgumentError, type Command } from 'commander';
-import { readState, statePath } from '../../agent/logs/state-file.js';
+import type { Command } from 'commander';
 import { UserError } from '../../src/errors.js';
-import { SERIES_SIZE } from '../../src/logs/live/naming.js';
-import { linesAround } from '../../src/logs/offline/lines-around.js';
 import { mineFile } from '../../src/logs/offline/mine-file.js';
 import { readModelFile, writeModelFile } from '../../src/logs/offline/model-file.js';
 import { MAX_SHAPES, TemplateMiner } from '../../src/logs/templates/template-miner.js';
+import { addLogLookups } from '../log-lookups.js';
 
 const SESSION_HELP = 'separate interleaved sessions by this pattern, or by its first group';
 const ALWAYS_JSON = 'accepted for uniformity: the output is always JSON Lines';
@@ -41,25 +38,7 @@ export function register(program: Command): void {
     .option('--session <regex>', `${SESSION_HELP} (default: as in training)`)
     .option('--json', ALWAYS_JSON)
     .action(detect);
-  logs
-    .command('show')
-    .description("On a node's host, print the lines behind an anomaly in status")
-    .argument('<file>', 'the log that the anomaly names')
-    .requiredOption(
-      '--offset <byte>',
-      'the position that the anomaly names',
-      upTo(Number.MAX_SAFE_INTEGER),
-    )
-    .option('--context <lines>', 'lines to print on each side', upTo(1000), 10)
-    .option('--json', 'print JSON')
-    .action(show);
-  logs
-    .command('ids')
-    .description("On a node's host, print the template behind each id that its agent sends")
-    .requiredOption('--node <name>', "the agent's --node")
-    .option('--state-dir <folder>', "the agent's --state-dir")
-    .option('--json', 'print JSON')
-    .action(ids);
+  addLogLookups(logs);
 }
 
 async function templates(file: string, options: { text?: boolean }): Promise<void> {
@@ -131,35 +110,6 @@ async function detect(file: string, options: { model: string; session?: string }
   bar.stop();
 }
 
-async function show(
-  file: string,
-  options: { offset: number; context: number; json?: boolean },
-): Promise<void> {
-  const lines = (await linesAround(file, options.offset, options.context)).map(
-    ({ offset, text }) => ({ offset, text }),
-  );
-  const marked = lines.map(
-    ({ offset, text }) =>
-      `${offset === options.offset ? '>' : ' '} ${stripVTControlCharacters(text)}`,
-  );
-  console.log(options.json ? JSON.stringify({ lines }) : marked.join('\n'));
-}
-
-async function ids(options: { node: string; stateDir?: string; json?: boolean }): Promise<void> {
-  const path = statePath(options.node, options.stateDir);
-  accessSync(path);
-  const { series, shapes } = await readState(path);
-  const rows = shapes.map(({ tokens }, i) => ({
-    id: series * SERIES_SIZE + i + 1,
-    text: tokens.join(' '),
-  }));
-  console.log(
-    options.json
-      ? JSON.stringify({ templates: rows })
-      : rows.map(({ id, text }) => `#${id} ${text}`).join('\n'),
-  );
-}
-
 const sizeOf = (files: string[]): number =>
   files.reduce((sum, file) => sum + statSync(file).size, 0);
 
@@ -177,11 +127,4 @@ function progressBar(step: string, total: number): SingleBar {
 async function printLines(values: readonly object[]): Promise<void> {
   const text = values.map((value) => `${JSON.stringify(value)}\n`).join('');
   if (!process.stdout.write(text)) await once(process.stdout, 'drain');
-}
-
-function upTo(most: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number up to ${most}.`);
-  };
 }

@@ -12,7 +12,7 @@ const BATCH = 64;
 /** Training visits each distinct window about this often, within the bounds below. */
 const PASSES = 8;
 const MIN_BATCHES_PER_EPOCH = 20;
-const MAX_BATCHES_PER_EPOCH = 250;
+const MAX_BATCHES_PER_EPOCH = 120;
 const MAX_VALIDATION = 2048;
 
 /** Told the finished share of the work, from 0 to 1. */

@@ -1,0 +1,65 @@
+import { accessSync } from 'node:fs';
+import { stripVTControlCharacters } from 'node:util';
+import { InvalidArgumentError, type Command } from 'commander';
+import { readState, statePath } from '../agent/logs/state-file.js';
+import { SERIES_SIZE } from '../src/logs/live/naming.js';
+import { linesAround } from '../src/logs/offline/lines-around.js';
+
+/** The subcommands for a node's host. The single-file agent carries them too. */
+export function addLogLookups(logs: Command): void {
+  logs
+    .command('show')
+    .description("On a node's host, print the lines behind an anomaly in status")
+    .argument('<file>', 'the log that the anomaly names')
+    .requiredOption(
+      '--offset <byte>',
+      'the position that the anomaly names',
+      upTo(Number.MAX_SAFE_INTEGER),
+    )
+    .option('--context <lines>', 'lines to print on each side', upTo(1000), 10)
+    .option('--json', 'print JSON')
+    .action(show);
+  logs
+    .command('ids')
+    .description("On a node's host, print the template behind each id that its agent sends")
+    .requiredOption('--node <name>', "the agent's --node")
+    .option('--state-dir <folder>', "the agent's --state-dir")
+    .option('--json', 'print JSON')
+    .action(ids);
+}
+
+async function show(
+  file: string,
+  options: { offset: number; context: number; json?: boolean },
+): Promise<void> {
+  const lines = (await linesAround(file, options.offset, options.context)).map(
+    ({ offset, text }) => ({ offset, text }),
+  );
+  const marked = lines.map(
+    ({ offset, text }) =>
+      `${offset === options.offset ? '>' : ' '} ${stripVTControlCharacters(text)}`,
+  );
+  console.log(options.json ? JSON.stringify({ lines }) : marked.join('\n'));
+}
+
+async function ids(options: { node: string; stateDir?: string; json?: boolean }): Promise<void> {
+  const path = statePath(options.node, options.stateDir);
+  accessSync(path);
+  const { series, shapes } = await readState(path);
+  const rows = shapes.map(({ tokens }, i) => ({
+    id: series * SERIES_SIZE + i + 1,
+    text: tokens.join(' '),
+  }));
+  console.log(
+    options.json
+      ? JSON.stringify({ templates: rows })
+      : rows.map(({ id, text }) => `#${id} ${text}`).join('\n'),
+  );
+}
+
+function upTo(most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number up to ${most}.`);
+  };
+}
