@@ -64,7 +64,7 @@ async function train(file: string, flags: Flags): Promise<void> {
   console.log(
     servable
       ? `Saved ${out}. To serve it:\n\nhealth:\n  forecaster: ${name}\n  options:\n` +
-          `    model: ${JSON.stringify(resolve(out))}`
+          `    ${name}:\n      model: ${JSON.stringify(resolve(out))}`
       : `Saved ${out}. The balancer cannot serve it: that takes residual load at one-second ` +
           `steps, with a horizon of at least ${FORECAST_STEPS}.`,
   );

@@ -80,6 +80,10 @@ export function valuesAt(at: Float64Array, readings: Readings): Float64Array {
 
 /** Sorted by time, without missing values, and with one value for each time. */
 export function inOrder({ times, values }: Readings, note?: (text: string) => void): Readings {
+  const isClean = (value: number, i: number): boolean =>
+    !Number.isNaN(value) && (i === 0 || times[i]! > times[i - 1]!);
+  if (values.every(isClean)) return { times, values };
+
   const present = [...times.keys()].filter((i) => !Number.isNaN(values[i]));
   present.sort((a, b) => times[a]! - times[b]!);
   const repeats = (index: number, at: number): boolean =>

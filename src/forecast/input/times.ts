@@ -94,7 +94,17 @@ function readMoment(text: string, order: DateOrder): number {
   return ms + (clock.index === 0 ? 0 : readDate(text.slice(0, clock.index), order));
 }
 
+/** Neighbouring rows nearly always share their date. */
+let lastDate = { text: '', order: '', time: NaN };
+
 function readDate(text: string, order: DateOrder): number {
+  if (text !== lastDate.text || order !== lastDate.order) {
+    lastDate = { text, order, time: parseDate(text, order) };
+  }
+  return lastDate.time;
+}
+
+function parseDate(text: string, order: DateOrder): number {
   const [, a, , b, c] = NUMERIC_DATE.exec(text) ?? [];
   if (!a || !b || !c) return WORDED_DATE.test(text) ? Date.parse(`${text} 00:00 UTC`) : NaN;
   const fields = a.length === 4 ? [a, b, c] : order === 'mdy' ? [c, a, b] : [c, b, a];
