@@ -83,6 +83,13 @@ test('transactions signed by asch-js are pending on one node, then confirmed on 
   });
 });
 
+test('a node on another network expects another magic', async () => {
+  const [node] = (await startFleet(1)).nodes;
+  node.main.joinOtherNetwork();
+  const answer = await send(node, 'POST', '/peer/transactions', {});
+  expect(answer).toMatchObject({ expected: '5f5b3cf5', received: MAGIC });
+});
+
 test('a slow query reports the height at its start, and reads the state at its end', async () => {
   const host = { work: async () => chain.forge() };
   const { chain, nodes } = await startFleet(1, { forging: 'manual' }, { host });

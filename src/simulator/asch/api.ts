@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { NodeState } from '../node-state.js';
 import { accountRoutes, v2AccountRoutes } from './accounts.js';
 import { blockRoutes, v2BlockRoutes } from './blocks.js';
-import { MAGIC, release, SIDE_CHAIN_ID, SIDE_CHAIN_NAME } from './network.js';
+import { magicOf, release, SIDE_CHAIN_ID, SIDE_CHAIN_NAME } from './network.js';
 import { answerPeer } from './peer.js';
 import { failure, fieldsOf, Refusal, router, type Answer, type Fields } from './route.js';
 import { answerSideChain } from './side-chain.js';
@@ -61,7 +61,7 @@ function route(node: NodeState, request: AschRequest): Answer {
   }
   if (node.faults.booting) return failure(500, 'Blockchain is loading');
   if (path.startsWith('/peer/')) {
-    const headers = ['os', 'linux', 'version', release(node).version, 'magic', MAGIC];
+    const headers = ['os', 'linux', 'version', release(node).version, 'magic', magicOf(node)];
     return { ...answerPeer(request, call), headers };
   }
   const method = methodOf(request);

@@ -3,6 +3,7 @@ import type { NodeState } from '../node-state.js';
 import type { Fields } from './route.js';
 
 export const MAGIC = '594fe0f3';
+const MAINNET_MAGIC = '5f5b3cf5';
 export const FEE = 10_000_000;
 export const REWARD = 350_000_000;
 export const SIDE_CHAIN_NAME = 'records';
@@ -16,6 +17,10 @@ const RELEASES = { '1.3': '1.3.6', '1.4': '1.4.7', '1.5': '1.5.6' };
 /** Seconds since Asch's epoch. A fraction appears only with block times under a second. */
 export function aschTime(unixMs: number): number {
   return (unixMs - EPOCH_MS) / 1000;
+}
+
+export function magicOf(node: NodeState): string {
+  return node.main.isOnOtherNetwork ? MAINNET_MAGIC : MAGIC;
 }
 
 export function firstHeight(node: NodeState): number {

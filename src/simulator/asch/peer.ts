@@ -1,5 +1,5 @@
 import type { AschRequest } from './api.js';
-import { MAGIC, SIDE_CHAIN_ID, SIDE_CHAIN_NAME } from './network.js';
+import { magicOf, SIDE_CHAIN_ID, SIDE_CHAIN_NAME } from './network.js';
 import { failure, fieldsOf, requiredText, type Answer, type Call } from './route.js';
 import { answerSideChain } from './side-chain.js';
 import { readSigned } from './signing.js';
@@ -30,8 +30,8 @@ export function answerPeer(
   if (old && headers.version === undefined) {
     return failure(500, 'Missing required property: version: #/');
   }
-  if (headers.magic !== MAGIC) {
-    const magics = { expected: MAGIC, received: headers.magic };
+  if (headers.magic !== magicOf(node)) {
+    const magics = { expected: magicOf(node), received: headers.magic };
     return failure(500, 'Request is made on the wrong network', magics);
   }
   switch (`${method} ${path}`.toLowerCase().replace(/\/$/, '')) {

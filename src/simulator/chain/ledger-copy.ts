@@ -12,6 +12,7 @@ export interface Block {
 
 /** How far back a lookup by block id searches. */
 const SEARCH_DEPTH = 2000;
+const OTHER_NETWORK = 'other-network';
 
 /** One node's copy of a ledger, with every way in which it can differ from the network's. */
 export class LedgerCopy {
@@ -67,7 +68,11 @@ export class LedgerCopy {
 
   /** Shares no block with the others, not even the first. */
   joinOtherNetwork(): void {
-    this.branch = { from: 0, name: 'other-network' };
+    this.branch = { from: 0, name: OTHER_NETWORK };
+  }
+
+  get isOnOtherNetwork(): boolean {
+    return this.branch?.name === OTHER_NETWORK;
   }
 
   heal(): void {
