@@ -17,7 +17,9 @@ import { untilStopped } from '../until-stopped.js';
 
 interface Flags {
   balancer: string[];
-  node: string[];
+  node: [string, ...string[]];
+  log?: string[];
+  stateDir?: string;
   cgroup?: string;
   pid?: number;
   pidFile?: string;
@@ -92,15 +94,27 @@ function tlsOf({ tlsCa, tlsCert, tlsKey }: Flags, balancers: URL[]): TlsFiles {
   return { ca, cert, key };
 }
 
-/** One sample a second needs neither optimising compilers nor a growing nursery: they cost 20 MB. */
-function tradeSpeedForMemory(): void {
-  for (const flag of ['--no-turbofan', '--no-maglev', '--semi-space-growth-factor=1']) {
-    setFlagsFromString(flag);
+/** V8's optimising compilers and growing nursery cost 20 MB. Only log mining needs the compilers. */
+function tradeSpeedForMemory({ log }: Flags): void {
+  const compilers = log ? [] : ['--no-turbofan', '--no-maglev'];
+  for (const flag of ['--semi-space-growth-factor=1', ...compilers]) setFlagsFromString(flag);
+}
+
+async function followLogsFor(
+  agent: Agent,
+  { log, node: [node, ...others], stateDir }: Flags,
+): Promise<{ stop(): Promise<void> } | undefined> {
+  if (!log) return undefined;
+  if (others.length > 0) {
+    throw new UserError('A log belongs to one node. With --log, run an agent for each --node.');
   }
+  const { followLogs } = await import('../../agent/logs/follow-logs.js');
+  const send = agent.sendLog.bind(agent);
+  return followLogs({ files: log, node, stateDir, clock: systemClock, send, warn: tell });
 }
 
 async function run(flags: Flags): Promise<void> {
-  tradeSpeedForMemory();
+  tradeSpeedForMemory(flags);
   const balancers = flags.balancer.map(balancerUrl);
   const agent = new Agent({
     balancers,
@@ -114,7 +128,9 @@ async function run(flags: Flags): Promise<void> {
   });
   const stopped = untilStopped();
   await agent.start();
+  const logs = await followLogsFor(agent, flags);
   await stopped;
+  await logs?.stop();
   agent.stop();
 }
 
@@ -141,6 +157,8 @@ export function register(program: Command): void {
     .option('--memory-mb <size>', 'memory that the process may use', positive)
     .option('--cpu-weight <share>', "CPU's share of residual load (default: 0.8)", weight)
     .option('--memory-weight <share>', "memory's share of residual load (default: 0.2)", weight)
+    .option('--log <file>', 'follow a log, sending template ids and no text (repeats)', repeated)
+    .option('--state-dir <folder>', 'where template ids and log positions are kept')
     .option('--tls-ca <file>', "the authority that signed the balancer's certificate")
     .option('--tls-cert <file>', 'a client certificate')
     .option('--tls-key <file>', "the client certificate's key")

@@ -1,11 +1,11 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { startHealth, TOKEN } from '../health/harness.js';
+import { startHealth, TOKEN, writeModule } from '../health/harness.js';
 import { runCli, scratchDir, startCli } from '../support/cli.js';
 
 const env = { CHAINVANE_AGENT_TOKEN: TOKEN };
@@ -36,6 +36,26 @@ test('returns when its balancer does', async () => {
   await first.stop();
   const { service } = await startHealth({ port: first.port });
   await expect.poll(() => service.node('a').sample).toBeDefined();
+});
+
+test('sends log entries as ids, and none of their text', async () => {
+  const dir = scratchDir();
+  const detector = writeModule(
+    dir,
+    'echo',
+    `let note;
+     return { observe(_, o) { if (o.events?.length) note = JSON.stringify(o); }, assess: () => ({ note }) };`,
+  );
+  const { service, url } = await startHealth({ dir, health: { detectors: [detector] } });
+  const log = join(dir, 'node.log');
+  writeFileSync(log, '');
+  startAgent(url, '--log', log, '--state-dir', dir);
+  const logAndLook = () => {
+    appendFileSync(log, `${new Date().toISOString()} info stored diagnosis\n`);
+    return service.node('a').notes.join();
+  };
+  await expect.poll(logAndLook, { interval: 500 }).toMatch(/"template":\d+/);
+  expect(logAndLook()).not.toContain('diagnosis');
 });
 
 test('both ends explain a wrong token and a wrong name', async () => {
@@ -107,6 +127,7 @@ test.each([
   [['--cores', '2'], TOKEN, /--pid/],
   [['--pid', '99999999'], TOKEN, /no process 99999999/],
   [['--cpu-weight', '0.5', '--memory-weight', '0.2'], TOKEN, /sum to 1/],
+  [['--node', 'b', '--log', 'node.log'], TOKEN, /one node/],
   [['--tls-ca', 'missing.pem'], TOKEN, /missing.pem/],
 ])('refuses %j in words', async (flags, token, message) => {
   const { url } = await startHealth();
