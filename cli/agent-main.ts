@@ -4,6 +4,15 @@ import { Command } from 'commander';
 import { register } from './commands/agent.js';
 import { runProgram } from './run-program.js';
 
-const program = new Command('chainvane-agent');
-register(program);
-void runProgram(program);
+async function main(): Promise<void> {
+  const program = new Command('chainvane-agent');
+  register(program);
+  // Left unloaded for the agent itself, which keeps it small.
+  if (process.argv[2] !== 'agent') {
+    const { addLogLookups } = await import('./log-lookups.js');
+    addLogLookups(program.command('logs').description('look up the lines behind an anomaly'));
+  }
+  await runProgram(program);
+}
+
+void main();

@@ -1,16 +1,31 @@
 // Builds the agent as one file that needs nothing but Node.js.
-import { join } from 'node:path';
+import { appendFileSync, readFileSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
 import { build } from 'esbuild';
 
 const root = join(import.meta.dirname, '..');
+const outfile = join(root, 'dist/chainvane-agent.cjs');
 
-await build({
-  entryPoints: [join(root, 'cli/agent-main.ts')],
-  outfile: process.argv[2] ?? join(root, 'dist/chainvane-agent.cjs'),
+const { metafile } = await build({
+  absWorkingDir: root,
+  entryPoints: ['cli/agent-main.ts'],
+  outfile,
   bundle: true,
   platform: 'node',
   target: 'node20',
   // Optional native speed-ups for ws, which does without them.
   external: ['bufferutil', 'utf-8-validate'],
+  // V8 keeps the source in memory. Names stay, so that a stack trace can still be read.
+  minifyWhitespace: true,
+  metafile: true,
   logLevel: 'warning',
 });
+
+// The file travels alone, so it carries the licences of the packages inside it.
+const folders = Object.keys(metafile.inputs).flatMap(
+  (file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? [],
+);
+for (const folder of new Set(folders)) {
+  const licence = readFileSync(resolve(root, folder, 'LICENSE'), 'utf8').trim();
+  appendFileSync(outfile, `\n${basename(folder)}\n${licence}`.replaceAll('\n', '\n// ') + '\n');
+}

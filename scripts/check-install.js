@@ -3,7 +3,15 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { copyFileSync, cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  cpSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -35,6 +43,16 @@ async function stopChildren() {
 async function firstLine(child) {
   for await (const line of createInterface(child.stdout)) return line;
   throw new Error(`${child.spawnargs.join(' ')} printed nothing`);
+}
+
+/** Offers the checkout's SQLite binary to prebuild-install, which saves three long compiles. */
+function reuseSqliteBinary() {
+  const sqlite = join(root, 'node_modules/better-sqlite3');
+  const { version } = JSON.parse(readFileSync(join(sqlite, 'package.json'), 'utf8'));
+  const target = `node-v${process.versions.modules}-${process.platform}-${process.arch}`;
+  const archive = join(scratch, `better-sqlite3-v${version}-${target}.tar.gz`);
+  run(sqlite, 'tar', '-czf', archive, 'build/Release/better_sqlite3.node');
+  env.npm_config_better_sqlite3_local_prebuilds = scratch;
 }
 
 const SOURCES = {
@@ -77,7 +95,7 @@ const CHECKS = {
   'neural models'({ dir, bin }) {
     const rows = Array.from({ length: 300 }, (_, step) => `${0.5 + Math.sin(step / 5) / 3},0.5`);
     writeFileSync(join(dir, 'load.csv'), ['cpu,memory', ...rows].join('\n'));
-    const flags = ['--model', 'bilstm,bc-lstm', '--horizon', '6', '--json'];
+    const flags = ['--model', 'bilstm,bc-lstm', '--horizon', '6', '--epochs', '2', '--json'];
     const { results } = JSON.parse(run(dir, bin, 'backtest', 'load.csv', ...flags));
     assert.equal(results.filter(({ mae }) => Number.isFinite(mae)).length, 2);
   },
@@ -90,6 +108,7 @@ const CHECKS = {
 };
 
 try {
+  reuseSqliteBinary();
   for (const source of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SOURCES)) {
     assert.ok(Object.hasOwn(SOURCES, source), `Give pack or git, not ${source}.`);
     const dir = join(scratch, source);
