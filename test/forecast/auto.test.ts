@@ -24,7 +24,8 @@ it('serves each node with the model that suits it, and changes its mind with the
 
 it('passes on the progress of a model in training, which stands in with the last value', () => {
   const clock = new ManualClock();
-  const training = { name: 'slow', module: { observe() {}, assess: () => ({ note: '40%' }) } };
+  const assess = () => ({ note: '40%', model: 'other', forecast: new Array(10).fill(0.5) });
+  const training = { name: 'slow', module: { observe() {}, assess } };
   const contest = new Contest([fixed('low', 0.2, clock), training], 0.3, clock);
   const { forecast, note } = drive(contest, samplesOf(new Array(30).fill(0.7))).at(-1);
   expect(forecast[0]).toBeCloseTo(0.7);

@@ -115,7 +115,8 @@ export class Contest implements HealthModule {
     state.credit -= spent;
     const cost = this.costs[index]!;
     cost.mean += (spent - cost.mean) / Math.min(++cost.calls, COST_MEMORY);
-    return answer;
+    // A model in training answers with another's forecast, which must not be scored as its own.
+    return answer?.model === undefined ? answer : { note: answer.note };
   }
 
   private stateOf(node: string): NodeState {
