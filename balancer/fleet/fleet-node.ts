@@ -37,9 +37,9 @@ export class FleetNode {
   identify(adapter: ChainAdapter, clock: Clock): Promise<void> {
     if (!this.identified || clock.now() - this.identified.at > IDENTITY_LASTS_MS) {
       const done = adapter.identify(this.link).then((identity) => {
-        const time = identity.time ?? this.link.date;
+        const time = identity.time ?? Date.parse(this.link.date ?? '');
         this.identity = identity;
-        this.clockOffset = time === undefined ? 0 : time - clock.wall();
+        this.clockOffset = time - clock.wall() || 0;
         this.isIdentified = true;
         this.fleet.identified(this);
       });

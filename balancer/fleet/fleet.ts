@@ -133,7 +133,7 @@ export class Fleet implements LedgerHost {
     const { saved, health } = this.services;
     const kept = this.nodes.find((node) => node.name === config.name);
     if (kept?.config.url !== config.url) {
-      const link = new NodeLink(config, timeouts);
+      const link = new NodeLink(config, timeouts, this.clock);
       const node = new FleetNode(config, link, health.node(config.name), this);
       node.drained = saved.isDrained(node.name);
       return node;
@@ -142,7 +142,7 @@ export class Fleet implements LedgerHost {
     const isSame = isDeepStrictEqual([kept.config, this.config.timeouts], [config, timeouts]);
     if (!isSame || config.tls) {
       const replaced = kept.link;
-      kept.link = new NodeLink(config, timeouts);
+      kept.link = new NodeLink(config, timeouts, this.clock);
       kept.config = config;
       void replaced.close();
     }

@@ -1,6 +1,6 @@
 import { NodeNotReady, type ChainAdapter } from '../../src/chains/adapter.js';
 import type { Clock, Timer } from '../../src/clock.js';
-import { describeFailure } from './node-link.js';
+import { describeFailure } from './transport-errors.js';
 import type { Absence, Present, Replica } from './replica.js';
 import { rememberId, tipAt, type Tip } from './tip.js';
 
@@ -10,11 +10,12 @@ export interface Watched {
   readonly adapter: ChainAdapter;
   readonly clock: Clock;
   readonly probeInterval: number;
+  readonly served: { readonly height: number };
   /** The heights whose ids must be known before `tip` can be judged. */
   checkpoints(tip: Tip): number[];
   /** Whether the replica is expected to get a block at any moment. */
   isCatchingUp(replica: Replica): boolean;
-  reconcile(): void;
+  publish(change: () => void): Promise<void>;
 }
 
 const FIRST_HURRIED_MS = 15;
@@ -50,15 +51,16 @@ export class HeadWatcher {
     this.probe();
   }
 
-  /** Looks up a block id in the background. A failure is left for the next probe to find. */
+  /** Looks up a block id in the background. */
   fetchId({ tip }: Present, height: number): void {
     if (this.fetching.has(height) || tip.ids.has(height)) return;
     this.fetching.add(height);
-    this.learnId(tip, height)
+    void this.learnId(tip, height)
       .finally(() => this.fetching.delete(height))
       .then(
-        () => this.ledger.reconcile(),
-        () => undefined,
+        () => this.ledger.publish(() => undefined),
+        // An old block may be pruned, but a node that cannot show a current one cannot be judged.
+        (error: unknown) => (height >= this.ledger.served.height ? this.lose(error) : undefined),
       );
   }
 
@@ -89,33 +91,40 @@ export class HeadWatcher {
 
   private async probeOnce(): Promise<void> {
     const { replica, ledger } = this;
-    const { tip: before, absence } = replica;
+    let tip: Tip;
     try {
-      const tip = await this.readTip();
-      if (tip === before && !absence) return;
+      tip = await this.readTip();
+      if (tip === replica.tip && !replica.absence) return;
       await this.learnCheckpoints(tip);
-      if (tip !== before) replica.movedAt = ledger.clock.now();
+    } catch (error) {
+      return this.lose(error);
+    }
+    await ledger.publish(() => {
+      if (tip !== replica.tip) replica.movedAt = ledger.clock.now();
       replica.tip = tip;
       replica.absence = undefined;
-    } catch (error) {
-      replica.absence = toAbsence(error);
-      if (absence?.reason === replica.absence.reason) return;
-    }
-    if (this.stopped) return;
-    ledger.reconcile();
-    if (replica.absence?.state === 'down' && !absence) {
-      for (const attempt of [...replica.node.onLost]) attempt.nodeLost();
-    }
+    });
+  }
+
+  private async lose(error: unknown): Promise<void> {
+    const { replica } = this;
+    const before = replica.absence;
+    const absence = toAbsence(error);
+    if (absence.reason === before?.reason) return;
+    await this.ledger.publish(() => (replica.absence = absence));
+    if (absence.state !== 'down' || before || this.stopped) return;
+    for (const attempt of [...replica.node.onLost]) attempt.nodeLost();
   }
 
   private async readTip(): Promise<Tip> {
-    const { node, tip, absence } = this.replica;
+    const { node, tip, absence, standing } = this.replica;
     const { adapter, clock, name, probeInterval } = this.ledger;
     // Timers may fire a little early.
     const isSurvey = absence !== undefined || clock.now() - this.surveyedAt > probeInterval - 2;
     if (isSurvey) this.surveyedAt = clock.now();
     const head = await adapter.head(node.link, name, isSurvey ? undefined : tip?.head);
-    if (absence && absence.state !== 'unknown') node.forgetIdentity();
+    const wasAway = absence !== undefined && absence.state !== 'unknown';
+    if (wasAway || (standing !== 'credible' && head.id !== tip?.head.id)) node.forgetIdentity();
     if (isSurvey) await node.identify(adapter, clock);
     const { network } = node.identity;
     const isSame = head.id === tip?.head.id && head.height === tip.head.height;

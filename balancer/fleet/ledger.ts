@@ -1,11 +1,13 @@
+import { setImmediate } from 'node:timers/promises';
 import type { ChainAdapter } from '../../src/chains/adapter.js';
 import type { Clock, Timer } from '../../src/clock.js';
 import type { PoolConfig } from '../../src/config/pool-schema.js';
 import type { RecordEvent } from '../../src/events.js';
 import type { ChainTime } from './chain-time.js';
 import type { FleetNode } from './fleet-node.js';
+import { Follower, leadersOf, medianTip } from './follower.js';
 import { HeadWatcher, type Watched } from './head-watcher.js';
-import { isPresent, Replica, type ReplicaSnapshot } from './replica.js';
+import { isPresent, Replica, snapshotOf, type ReplicaSnapshot } from './replica.js';
 import { applyRuling, rule, type Ruling } from './ruling.js';
 import { ServedHeight } from './served-height.js';
 import { SlotTrust } from './slot-trust.js';
@@ -28,8 +30,10 @@ const CHANGES: Record<NonNullable<Ruling['change']>, string> = {
 /** A node that hangs delays the first vote by no more than this. */
 const FIRST_VOTE_MS = 2000;
 const MAX_CHECKPOINTS = 8;
-/** A backup leads the served height only once the others have clearly stalled. */
-const BACKUP_GRACE_BLOCKS = 2;
+/** Routine probes thin out in a large fleet, where some node always reports a block early. */
+const PROBE_MS_PER_NODE = 6;
+/** Under the time for which an idle socket is kept. */
+const LONGEST_PROBE_INTERVAL_MS = 3000;
 
 /** The main chain or one side chain: where each node stands, and the height being served. */
 export class Ledger implements Watched {
@@ -44,12 +48,14 @@ export class Ledger implements Watched {
   isWidelyHeld = true;
   /** False until the first probes are in. A vote among the first to answer could be captured. */
   isOpen = false;
+  /** Where every replica stands. Requests' traces share it until something changes. */
+  snapshot: readonly ReplicaSnapshot[] = [];
   /** Each is woken once, at the next change. */
   readonly waiters = new Set<{ wake(): void }>();
   private readonly watchers = new Map<Replica, HeadWatcher>();
   private readonly firstVote: Timer;
-  private timer: Timer | undefined;
-  private lastSnapshot: readonly ReplicaSnapshot[] | undefined;
+  private readonly follower = new Follower(this);
+  private news: { changes: (() => void)[]; judged: Promise<void> } | undefined;
 
   constructor(
     readonly name: string,
@@ -69,7 +75,8 @@ export class Ledger implements Watched {
   }
 
   get probeInterval(): number {
-    return Math.max(50, this.grace);
+    const forSize = Math.min(this.replicas.length * PROBE_MS_PER_NODE, LONGEST_PROBE_INTERVAL_MS);
+    return Math.max(50, this.grace, forSize);
   }
 
   /** How long the other nodes get to receive a block before it is served without them. */
@@ -97,11 +104,6 @@ export class Ledger implements Watched {
 
   get hasProbedAll(): boolean {
     return this.replicas.every(({ absence }) => absence?.state !== 'unknown');
-  }
-
-  /** Where every replica stands. Requests share it until the next change. */
-  get snapshot(): readonly ReplicaSnapshot[] {
-    return (this.lastSnapshot ??= this.replicas.map((replica) => replica.snapshot()));
   }
 
   setNodes(nodes: readonly FleetNode[]): void {
@@ -137,8 +139,7 @@ export class Ledger implements Watched {
 
   /** Moves the served block without question. A new epoch voids what was served before. */
   serve(tip: Tip | undefined, epoch = this.served.epoch): void {
-    this.timer?.cancel();
-    this.timer = undefined;
+    this.follower.cancel();
     this.served.moveTo(tip, epoch);
     this.reconcile();
     for (const [replica, watcher] of this.watchers) {
@@ -158,13 +159,27 @@ export class Ledger implements Watched {
       .slice(0, MAX_CHECKPOINTS);
   }
 
+  /** Applies a probe's finding. Those of one turn of the event loop are judged together. */
+  publish(change: () => void): Promise<void> {
+    this.news ??= {
+      changes: [],
+      judged: setImmediate().then(() => {
+        for (const apply of this.news?.changes ?? []) apply();
+        this.news = undefined;
+        this.reconcile();
+      }),
+    };
+    this.news.changes.push(change);
+    return this.news.judged;
+  }
+
   /** Judges every head afresh, and lets the served height follow. */
   reconcile(): void {
     if (!this.isOpen) return;
     const { served, replicas } = this;
     const { time, config, record } = this.host;
     const wasBest = this.best;
-    const lookups: number[] = [];
+    const missing: number[] = [];
     const ruling = rule({
       replicas,
       served: served.witness,
@@ -175,13 +190,13 @@ export class Ledger implements Watched {
       wantId: (replica, height) => {
         const watcher = this.watchers.get(replica);
         watcher?.fetchId(replica, height);
-        if (!replica.tip.ids.has(height)) lookups.push(height);
+        if (!replica.tip.ids.has(height)) missing.push(height);
       },
     });
     // With no served block to lean on, the first vote waits until every tip is compared.
-    if (!served.tip && lookups.length > 0) return;
+    if (!served.tip && missing.length > 0) return;
     applyRuling(replicas, ruling);
-    this.lastSnapshot = undefined;
+    this.snapshot = snapshotOf(replicas, this.snapshot);
 
     if (ruling.change && ruling.winner) {
       const { tip } = ruling.winner.leader;
@@ -191,8 +206,8 @@ export class Ledger implements Watched {
       return this.serve(tip, served.epoch + 1);
     }
     if (ruling.winner) this.slots.observe(ruling.winner.leader.tip.head);
-    this.takeStock();
-    if (this.follow()) return;
+    const leaders = this.takeStock();
+    this.follower.follow(leaders, config.blockTime);
 
     for (const [replica, watcher] of this.best > wasBest ? this.watchers : []) {
       if (this.isCatchingUp(replica)) watcher.hurry();
@@ -205,7 +220,7 @@ export class Ledger implements Watched {
   stop(): void {
     this.isOpen = false;
     this.firstVote.cancel();
-    this.timer?.cancel();
+    this.follower.cancel();
     for (const watcher of this.watchers.values()) watcher.stop();
     this.watchers.clear();
   }
@@ -217,56 +232,19 @@ export class Ledger implements Watched {
     this.reconcile();
   }
 
-  private takeStock(): void {
+  /** Gives the replicas that may lead the served height. */
+  private takeStock(): Replica[] {
     const { served, replicas } = this;
     this.usable = replicas.filter(({ height, node }) => height >= 0 && !node.drained);
-    this.best = Math.max(-1, ...this.leaders().map(({ height }) => height));
-    if (!served.tip) return;
+    const leaders = leadersOf(this);
+    this.best = leaders[0]?.height ?? -1;
+    if (!served.tip) return leaders;
     const holders = replicas.filter(({ height }) => height >= served.height);
     for (const holder of holders) served.holders.add(holder);
     for (const rival of holders.length > 0 ? replicas : []) {
       if (isPresent(rival) && rival.standing !== 'credible') rival.outvoted = true;
     }
-    this.isWidelyHeld = (this.medianTip()?.head.height ?? -1) >= served.height;
-  }
-
-  /** The usable replicas that may lead the served height: backups only when nothing else can. */
-  private leaders(): Replica[] {
-    const primaries = this.usable.filter(({ node }) => !node.config.backup);
-    return primaries.some(({ height }) => height >= this.served.height)
-      ? primaries
-      : [...this.usable];
-  }
-
-  /** The highest tip that half of the capacity has. */
-  private medianTip(): Tip | undefined {
-    const leaders = this.leaders().sort((a, b) => b.height - a.height);
-    let missing = leaders.reduce((sum, { node }) => sum + node.cores, 0) / 2;
-    return leaders.find(({ node }) => (missing -= node.cores) <= 0)?.tip;
-  }
-
-  /** Raises the served height towards the best head. Returns whether it moved. */
-  private follow(): boolean {
-    const { served, clock, usable } = this;
-    const highestOf = (replicas: readonly Replica[]): Tip | undefined =>
-      replicas.toSorted((a, b) => b.height - a.height)[0]?.tip;
-    const isHigher = (tip: Tip | undefined): tip is Tip =>
-      tip !== undefined && tip.head.height > served.height;
-
-    // After a pause the median may be far from the best, and no reader should start from there.
-    const atOnce = served.holders.size > 0 ? this.medianTip() : highestOf(this.leaders());
-    if (isHigher(atOnce)) {
-      this.serve(atOnce);
-      return true;
-    }
-    if (this.timer || !usable.some(({ height }) => height > served.height)) return false;
-    const leaderIsAhead = this.best > served.height;
-    const wait = leaderIsAhead ? this.grace : BACKUP_GRACE_BLOCKS * this.host.config.blockTime;
-    this.timer = clock.after(wait, () => {
-      this.timer = undefined;
-      const tip = highestOf(leaderIsAhead ? this.leaders() : this.usable);
-      if (isHigher(tip)) this.serve(tip);
-    });
-    return false;
+    this.isWidelyHeld = (medianTip(leaders)?.head.height ?? -1) >= served.height;
+    return leaders;
   }
 }

@@ -1,29 +1,16 @@
 import { readFileSync } from 'node:fs';
+import { unescape } from 'node:querystring';
 import { Pool, type Dispatcher } from 'undici';
 import { WebSocket } from 'ws';
 import type { NodeClient } from '../../src/chains/adapter.js';
-import { field, headerOf, type Answer } from '../../src/chains/answer.js';
+import { headerOf, type Answer } from '../../src/chains/answer.js';
+import type { Clock } from '../../src/clock.js';
 import type { NodeConfig, PoolConfig } from '../../src/config/pool-schema.js';
+import { probeRequest, type RawHandler } from './probe-request.js';
+import { wasDropped } from './transport-errors.js';
 
 /** Asch and Node.js servers close an idle socket after 5 s, and may not announce it. */
 const IDLE_SOCKET_MS = 4000;
-/** A tip block of a busy chain is far smaller. */
-const MAX_PROBE_BYTES = 16 * 2 ** 20;
-
-const FAILURES: Record<string, string> = {
-  ECONNREFUSED: 'refuses connections',
-  ECONNRESET: 'dropped the connection',
-  UND_ERR_SOCKET: 'dropped the connection',
-  UND_ERR_CONNECT_TIMEOUT: 'does not accept connections in time',
-  ENOTFOUND: 'has a host name that does not resolve',
-};
-
-/** Words a transport error by its code alone, since a message could quote a URL or a body. */
-export function describeFailure(error: unknown): string {
-  if (field(error, 'name') === 'TimeoutError') return 'does not answer in time';
-  const code = field(error, 'code');
-  return typeof code === 'string' ? (FAILURES[code] ?? `failed with ${code}`) : 'gave no answer';
-}
 
 /** The connections to one node. */
 export class NodeLink implements NodeClient {
@@ -33,7 +20,7 @@ export class NodeLink implements NodeClient {
   readonly headers: readonly string[];
   readonly tls: { ca?: Buffer; cert?: Buffer; key?: Buffer };
   /** The node's clock at its last answer to a probe, to the second. */
-  date: number | undefined;
+  date: string | undefined;
   private readonly basePath: string;
   private readonly baseQuery: string;
   private readonly connections: Pool;
@@ -41,6 +28,7 @@ export class NodeLink implements NodeClient {
   constructor(
     private readonly config: NodeConfig,
     private readonly timeouts: PoolConfig['timeouts'],
+    private readonly clock: Clock,
   ) {
     const url = new URL(config.url);
     const headers = Object.entries(config.headers).map(([key, value]) => [
@@ -48,7 +36,7 @@ export class NodeLink implements NodeClient {
       value,
     ]);
     if (url.username || url.password) {
-      const credentials = decodeURIComponent(`${url.username}:${url.password}`);
+      const credentials = unescape(`${url.username}:${url.password}`);
       headers.push(['authorization', `Basic ${Buffer.from(credentials).toString('base64')}`]);
     }
     this.name = config.name;
@@ -76,7 +64,7 @@ export class NodeLink implements NodeClient {
     return this.baseQuery ? `${path}${path.includes('?') ? '&' : '?'}${this.baseQuery}` : path;
   }
 
-  dispatch(options: Dispatcher.DispatchOptions, handler: Dispatcher.DispatchHandler): void {
+  dispatch(options: Dispatcher.DispatchOptions, handler: RawHandler): void {
     this.connections.dispatch(options, handler);
   }
 
@@ -113,37 +101,19 @@ export class NodeLink implements NodeClient {
     headers: string[],
     body?: string,
   ): Promise<Answer> {
-    const send = (): Promise<Dispatcher.ResponseData> =>
-      this.connections.request({
-        method,
-        path: this.locate(path),
-        headers: [...headers, ...this.headers],
-        body,
-        signal: AbortSignal.timeout(this.timeouts.probe),
-      });
-    // A node may close an idle socket just as it is reused, which says nothing of its health.
-    const response = await send().catch((error: unknown) => {
+    const options = {
+      method,
+      path: this.locate(path),
+      headers: [...headers, ...this.headers],
+      body,
+    };
+    const send = (): Promise<Answer> =>
+      probeRequest(this.connections, options, this.clock, this.timeouts.probe);
+    const answer = await send().catch((error: unknown) => {
       if (!wasDropped(error)) throw error;
       return send();
     });
-    const chunks: Buffer[] = [];
-    let size = 0;
-    for await (const chunk of response.body as AsyncIterable<Buffer>) {
-      size += chunk.length;
-      if (size > MAX_PROBE_BYTES) throw Object.assign(new Error(), { code: 'an endless answer' });
-      chunks.push(chunk);
-    }
-    const answer = {
-      status: response.statusCode,
-      headers: Object.entries(response.headers).flatMap(([key, value]) => [key, String(value)]),
-      body: Buffer.concat(chunks),
-    };
-    this.date = Date.parse(headerOf(answer, 'date') ?? '') || undefined;
+    this.date = headerOf(answer, 'date');
     return answer;
   }
-}
-
-export function wasDropped(error: unknown): boolean {
-  const code = field(error, 'code');
-  return code === 'UND_ERR_SOCKET' || code === 'ECONNRESET' || code === 'EPIPE';
 }

@@ -38,12 +38,6 @@ export class Replica {
 
   constructor(readonly node: FleetNode) {}
 
-  snapshot(): ReplicaSnapshot {
-    const { node, absence, standing, height } = this;
-    const shown = node.drained ? 'drained' : (absence?.state ?? standing);
-    return { node: node.name, standing: shown, height };
-  }
-
   keeps(kind: string, from: number, now: number): boolean {
     const blocks = this.node.config.keeps[kind];
     if (blocks !== undefined && from <= this.height - blocks) return false;
@@ -62,4 +56,19 @@ export type Present = Replica & { tip: Tip };
 
 export function isPresent(replica: Replica): replica is Present {
   return replica.absence === undefined && replica.tip !== undefined;
+}
+
+/** Reuses all that it can of `before`, since thousands of traces may each hold a snapshot. */
+export function snapshotOf(
+  replicas: readonly Replica[],
+  before: readonly ReplicaSnapshot[],
+): readonly ReplicaSnapshot[] {
+  const now = replicas.map(({ node, absence, standing, height }, index): ReplicaSnapshot => {
+    const shown = node.drained ? 'drained' : (absence?.state ?? standing);
+    const old = before[index];
+    const isSame = old?.node === node.name && old.standing === shown && old.height === height;
+    return isSame ? old : { node: node.name, standing: shown, height };
+  });
+  const isSame = now.length === before.length && now.every((one, index) => one === before[index]);
+  return isSame ? before : now;
 }

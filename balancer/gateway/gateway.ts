@@ -3,6 +3,7 @@ import type { Call } from '../../src/chains/call.js';
 import { refusals } from '../../src/chains/refusal.js';
 import type { Clock } from '../../src/clock.js';
 import type { Config } from '../../src/config/schema.js';
+import { classifySafely } from '../routing/ask.js';
 import type { Pool } from '../routing/pool.js';
 import { Traces, type Trace } from '../routing/trace.js';
 import { BodyReader, hasBody } from './body-reader.js';
@@ -75,7 +76,7 @@ function classify(
 ): void {
   const { method = 'GET', url = '', headers } = request;
   const { pool } = mount;
-  const result = pool.adapter.classify({ method, url: withoutPrefix(url, mount), headers, body });
+  const result = classifySafely(pool, { method, url: withoutPrefix(url, mount), headers, body });
   const { main } = pool.fleet;
   // Until the first probes are in, the adapter may not know which ledgers exist.
   if (result === refusals.noNode && !main.isOpen) {

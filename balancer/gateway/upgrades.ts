@@ -3,7 +3,7 @@ import type { Duplex } from 'node:stream';
 import { WebSocketServer, type WebSocket } from 'ws';
 import { jsonAnswer } from '../../src/chains/answer.js';
 import { refusals, type Refusal } from '../../src/chains/refusal.js';
-import { askPool, describeCall } from '../routing/ask.js';
+import { askPool, classifySafely, describeCall } from '../routing/ask.js';
 import type { Pool } from '../routing/pool.js';
 import type { Trace } from '../routing/trace.js';
 import type { Visitor } from './clients.js';
@@ -103,7 +103,7 @@ export class Upgrades {
   ): Promise<Refusal | undefined> {
     const { method = 'GET', url = '', headers } = request;
     const asked = { method, url: withoutPrefix(url, mount), headers, body: undefined };
-    const call = pool.adapter.classify(asked);
+    const call = classifySafely(pool, asked);
     if ('code' in call) return call;
     if (call.kind === 'batch') return refusals.denied;
     describeCall(trace, pool, call);

@@ -26,6 +26,15 @@ const BATCH_WIDTH = 16;
 const TRACED_PARTS = 10;
 const MAX_BATCH_BYTES = 128 * 2 ** 20;
 
+/** An adapter reads what any client sends, so a fault in it must cost only that request. */
+export function classifySafely({ adapter }: Pool, request: ChainRequest): Call | Batch | Refusal {
+  try {
+    return adapter.classify(request);
+  } catch {
+    return refusals.unreadable;
+  }
+}
+
 export function describeCall(trace: Trace, pool: Pool, call: Call): void {
   trace.pool = pool.name;
   trace.ledger = call.ledger;
@@ -49,7 +58,7 @@ export async function askPool(
   trace: Trace,
   oversight?: Oversight,
 ): Promise<Answer> {
-  const classified = pool.adapter.classify(request);
+  const classified = classifySafely(pool, request);
   if ('code' in classified) return pool.adapter.refuse(classified);
   return classified.kind === 'batch'
     ? askBatch(pool, classified, caller, trace, oversight)

@@ -1,9 +1,10 @@
 import type { Writable } from 'node:stream';
-import type { Dispatcher } from 'undici';
 import type { Answer } from '../../src/chains/answer.js';
 import type { Timer } from '../../src/clock.js';
+import type { RawHandler } from '../fleet/probe-request.js';
 import type { Replica } from '../fleet/replica.js';
 import type { Tip } from '../fleet/tip.js';
+import { TIMED_OUT } from '../fleet/transport-errors.js';
 import { headersToReturn, headersToSend, removeHeader } from './headers.js';
 import type { AnswerHead, Job } from './job.js';
 import type { RouteCost } from './policies/policy.js';
@@ -28,10 +29,9 @@ const MAX_HELD_BYTES = 64 * 2 ** 20;
 /** Longer than socket.io's ping interval and timeout together. */
 const LONG_POLL_MS = 90_000;
 const CANCELLED = new Error('cancelled');
-const TIMED_OUT = new DOMException('timed out', 'TimeoutError');
 
 /** One request to one node. It holds a slot on that node, which it frees exactly once. */
-export class Attempt implements Dispatcher.DispatchHandler, AnswerHead {
+export class Attempt implements RawHandler, AnswerHead {
   /** False as long as no byte can have reached the node. */
   wasSent = false;
   status = 0;

@@ -1,18 +1,18 @@
-import type { Verdict } from '../../src/chains/adapter.js';
+import type { Outcome, Verdict } from '../../src/chains/adapter.js';
 import { headerOf, type Answer } from '../../src/chains/answer.js';
 import { isWrite } from '../../src/chains/call.js';
 import { refusals, type Refusal } from '../../src/chains/refusal.js';
 import type { Ledger } from '../fleet/ledger.js';
-import { describeFailure, wasDropped } from '../fleet/node-link.js';
 import { Replica } from '../fleet/replica.js';
+import { describeFailure, TIMED_OUT, wasDropped } from '../fleet/transport-errors.js';
 import { Attempt, type AttemptOwner } from './attempt.js';
 import { CallDemand } from './call-demand.js';
-import { coverAtOnce, coverByProbe, lowOf } from './confirm-height.js';
 import type { AnswerHead, Basis, Cancellable, Job } from './job.js';
 import { Patience, type WaitReason } from './patience.js';
 import { place, wouldStampede } from './place.js';
 import type { RouteCost } from './policies/policy.js';
 import type { Pool } from './pool.js';
+import { weighAfterProbe, weighAtOnce, type Finding } from './weigh.js';
 
 const MAX_ATTEMPTS = 8;
 const DEFAULT_THROTTLE_S = 1;
@@ -86,7 +86,7 @@ export class Exchange implements AttemptOwner, Cancellable {
     const basis = { node: replica.node.name, outcome, height: -1, isSettled: false };
     const saysWhy = outcome === 'pruned' || isWrite(call);
     this.giveUp = () =>
-      saysWhy ? this.job.reply(answer, basis) : this.job.refuse(refusals.noNode);
+      saysWhy ? this.job.reply(verdict.answer ?? answer, basis) : this.job.refuse(refusals.noNode);
     this.retry(attempt);
   }
 
@@ -101,8 +101,7 @@ export class Exchange implements AttemptOwner, Cancellable {
   failed(attempt: Attempt, error: Error): void {
     attempt.trace.result = describeFailure(error);
     this.ledger.probe(attempt.replica);
-    const isTimeout = error.name === 'TimeoutError';
-    const refusal = isTimeout ? refusals.timedOut : refusals.nodesFailed;
+    const refusal = error === TIMED_OUT ? refusals.timedOut : refusals.nodesFailed;
     // An idle socket that closed just as it was reused deserves a second try.
     this.faulted(attempt, attempt.wasSent ? refusal : refusals.noNode, !wasDropped(error));
   }
@@ -136,8 +135,10 @@ export class Exchange implements AttemptOwner, Cancellable {
   private send(replica: Replica, now: number): void {
     const { ledger, demand, job } = this;
     const { call } = job;
-    this.patience?.stop();
+    this.patience?.renew();
     this.attempts++;
+    // Claimed before the answer, so that concurrent writes on one subject meet on one node.
+    if (call.about !== undefined && isWrite(call)) this.pool.claim(call.about, replica.node);
     const trace = {
       node: replica.node.name,
       needed: demand.needed,
@@ -160,18 +161,12 @@ export class Exchange implements AttemptOwner, Cancellable {
   /** Holds a valid answer to the guarantees. `answer` is undefined when it will be streamed. */
   private weigh(attempt: Attempt, verdict: Verdict, answer: Answer | undefined): void {
     const { ledger, demand } = this;
-    if (this.job.call.kind !== 'read') return this.accept(attempt, verdict, answer, -1);
-    const low = lowOf(attempt, verdict);
-    const isGood = verdict.outcome === 'good' && attempt.replica.height >= demand.needed;
-    demand.isSettled ||= isGood && (verdict.fixedAt ?? Infinity) <= ledger.finalHeight;
-    if (demand.isSettled && isGood) return this.accept(attempt, verdict, answer, demand.floor);
-    if (low < demand.floor)
-      return demand.isSettled ? this.seekHigher(attempt) : this.discard(attempt);
-    if (coverAtOnce(ledger, attempt, verdict)) return this.conclude(attempt, verdict, answer, low);
+    if (this.job.call.kind !== 'read') return this.accept(attempt, verdict.outcome, answer, -1);
+    const finding = weighAtOnce(ledger, demand, attempt, verdict);
+    if (finding !== undefined) return this.conclude(attempt, verdict, answer, finding);
     ledger.probe(attempt.replica, () => {
       if (attempt !== this.first && attempt !== this.second) return;
-      if (coverByProbe(ledger, attempt, verdict)) this.conclude(attempt, verdict, answer, low);
-      else this.discard(attempt);
+      this.conclude(attempt, verdict, answer, weighAfterProbe(ledger, demand, attempt, verdict));
     });
   }
 
@@ -179,18 +174,28 @@ export class Exchange implements AttemptOwner, Cancellable {
     attempt: Attempt,
     verdict: Verdict,
     answer: Answer | undefined,
-    low: number,
+    finding: Finding,
   ): void {
-    const { demand, ledger } = this;
-    const { height = -1, beyondHead } = this.job.call;
-    const mayBeHigher = verdict.outcome === 'not-found' || height > low;
-    if (mayBeHigher && low < ledger.best && !demand.wantsBest) return this.seekHigher(attempt);
-    this.accept(attempt, verdict, height > low && beyondHead ? beyondHead() : answer, low);
+    const { demand, job } = this;
+    if (typeof finding === 'number') {
+      const inPlace = (job.call.height ?? -1) > finding ? job.call.beyondHead?.() : undefined;
+      const outcome = inPlace ? 'caller-fault' : verdict.outcome;
+      return this.accept(attempt, outcome, inPlace ?? answer, finding);
+    }
+    // Either way the node is not blamed.
+    if (finding === 'seek-higher') demand.wantsBest = true;
+    else {
+      attempt.trace.result = finding;
+      this.ledger.probe(attempt.replica);
+      demand.passOver(attempt.replica);
+    }
+    this.giveUp = () => job.refuse(refusals.behind);
+    this.retry(attempt);
   }
 
   private accept(
     attempt: Attempt,
-    { outcome }: Verdict,
+    outcome: Outcome,
     answer: Answer | undefined,
     height: number,
   ): void {
@@ -207,20 +212,6 @@ export class Exchange implements AttemptOwner, Cancellable {
     else attempt.close();
   }
 
-  private seekHigher(attempt: Attempt): void {
-    this.demand.wantsBest = true;
-    this.retry(attempt);
-  }
-
-  /** Drops an answer that may be older than the caller is owed. The node is not blamed. */
-  private discard(attempt: Attempt): void {
-    attempt.trace.result = 'too-old';
-    this.ledger.probe(attempt.replica);
-    this.demand.passOver(attempt.replica);
-    this.giveUp = () => this.job.refuse(refusals.behind);
-    this.retry(attempt);
-  }
-
   private throttled(attempt: Attempt, answer: Answer, now: number): void {
     const seconds = Number(headerOf(answer, 'retry-after')) || DEFAULT_THROTTLE_S;
     attempt.trace.result = 'throttled';
@@ -228,7 +219,7 @@ export class Exchange implements AttemptOwner, Cancellable {
     this.demand.ruleOut(attempt.replica);
     this.giveUp = () => this.job.refuse(refusals.overloaded);
     if (this.mayRepeat) this.retry(attempt);
-    else this.accept(attempt, { outcome: 'refused' }, answer, -1);
+    else this.fail();
   }
 
   private faulted(attempt: Attempt, refusal: Refusal, isFinalForNode: boolean): void {

@@ -15,7 +15,7 @@ export type WaitReason =
   /** Only the first nodes to see a block have it, and they are busy. */
   | 'followers';
 
-/** How long one request waits for a node. Each reason has its own allowance, spent once. */
+/** How long one request waits for a node. Each reason has its own allowance. */
 export class Patience {
   private reason: WaitReason | undefined;
   private timer: Timer | undefined;
@@ -53,6 +53,12 @@ export class Patience {
     }
     ledger.waiters.add(waiter);
     return true;
+  }
+
+  /** The request is being sent. If that fails, it may wait for a node once more. */
+  renew(): void {
+    this.stop();
+    this.deadlines.height = this.deadlines.room = undefined;
   }
 
   stop(): void {

@@ -24,7 +24,8 @@ export function place(pool: Pool, ledger: Ledger, demand: CallDemand, now: numbe
   if (call.about !== undefined && !tried) {
     const knower = pool.claimant(ledger, call.about);
     const canServe = knower && usable.includes(knower);
-    if (canServe && choose([knower], demand, pool.policy, now, 0) === knower) return knower;
+    const choice = canServe ? choose([knower], demand, pool.policy, now, 0) : undefined;
+    if (choice) return choice === 'full' ? 'room' : choice;
   }
 
   const start = Math.floor(pool.random() * usable.length);

@@ -14,6 +14,7 @@ interface Entry {
   readonly epoch: number;
 }
 
+const IN_KEY_OR_FOR_PREFLIGHTS = /accept-encoding|origin|access-control-request-\w+|[, ]/gi;
 const ENTRY_OVERHEAD_BYTES = 1024;
 
 /** The key under which callers may share an answer, or undefined when this one may not. */
@@ -28,7 +29,7 @@ function keyOf({ call, caller }: Job): string | undefined {
 
 /** Whether the node meant the answer for anyone who asks. */
 function isPublic(answer: Answer): boolean {
-  const vary = headerOf(answer, 'vary')?.replace(/accept-encoding|origin|[, ]/gi, '');
+  const vary = headerOf(answer, 'vary')?.replace(IN_KEY_OR_FOR_PREFLIGHTS, '');
   return (
     !vary &&
     headerOf(answer, 'set-cookie') === undefined &&

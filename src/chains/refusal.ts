@@ -16,6 +16,7 @@ const refusal = (code: string, status: number, message: string, retryAfter?: num
 
 export const refusals = {
   badPath: refusal('bad-path', 400, 'The path is malformed'),
+  unreadable: refusal('unreadable', 400, 'The request could not be understood'),
   badMinHeight: refusal('bad-min-height', 400, 'x-chainvane-min-height must be a whole number'),
   unknownCaller: refusal('unknown-caller', 401, 'A valid API key or client certificate is needed'),
   denied: refusal('denied', 403, 'This route is denied by the balancer'),

@@ -15,12 +15,10 @@ function parsed<Value>(
   parse: (text: string) => Value | undefined,
   advice: string,
 ): z.ZodType<Value, string> {
-  return z.string({ error: advice }).transform((text, context) => {
-    const value = parse(text);
-    if (value !== undefined) return value;
-    context.addIssue(advice);
-    return z.NEVER;
-  });
+  return z
+    .string({ error: advice })
+    .refine((text) => parse(text) !== undefined, advice)
+    .transform((text) => parse(text) as Value);
 }
 
 /** Milliseconds. */

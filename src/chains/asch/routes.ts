@@ -90,7 +90,9 @@ export const mainRoutes = new RouteTable([
     ],
     { shared: true },
   ),
-  ...of('read', ['GET /peer/height', 'POST /peer/getHeight'], { isHeight: true }),
+  ...of('read', ['GET /api/loader/status/sync', 'GET /peer/height', 'POST /peer/getHeight'], {
+    isHeight: true,
+  }),
   // Accounts show unconfirmed balances, and `new` makes a private key: none may be shared.
   ...of('read', [
     'GET /api/accounts',
@@ -100,7 +102,6 @@ export const mainRoutes = new RouteTable([
     'GET /api/v2/balances/:address',
     'GET /api/system',
     'GET /api/loader/status',
-    'GET /api/loader/status/sync',
     'POST /api/accounts/open',
     'POST /api/accounts/open2',
     'POST /api/accounts/generatePublicKey',
