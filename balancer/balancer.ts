@@ -6,6 +6,9 @@ import type { FleetEvent, RecordEvent } from '../src/events.js';
 import type { Random } from '../src/random.js';
 import { Store } from '../src/store/store.js';
 import { adminHandler } from './admin/admin.js';
+import type { Cluster } from './cluster/cluster.js';
+import { Discovery } from './discovery/discovery.js';
+import { systemNameService, type NameService } from './discovery/find-nodes.js';
 import type { Fleet } from './fleet/fleet.js';
 import { SavedState } from './fleet/saved-state.js';
 import { AuditLog } from './gateway/audit-log.js';
@@ -21,6 +24,7 @@ import { Pool, type PoolServices } from './routing/pool.js';
 export interface BalancerOptions {
   readonly clock?: Clock;
   readonly random?: Random;
+  readonly dns?: NameService;
   readonly onEvent?: (event: FleetEvent) => void;
 }
 
@@ -44,24 +48,35 @@ export class Balancer {
   private readonly upgrades: Upgrades;
   private readonly listeners: Listeners;
   private readonly services: PoolServices;
+  private readonly cluster: Cluster | undefined;
+  private readonly discovery: Discovery;
   private reloadProblem: string | undefined;
   private reloading = Promise.resolve();
 
   private constructor(
+    /** As written: the nodes found in DNS are in each pool's own config. */
     public config: LoadedConfig,
     readonly store: Store,
     private readonly options: BalancerOptions,
+    join: ((balancer: Balancer) => Cluster) | undefined,
   ) {
-    const { clock = systemClock, random = Math.random } = options;
+    const { clock = systemClock, random = Math.random, dns = systemNameService } = options;
     const { record } = this;
     this.clock = clock;
     this.audit = new AuditLog(clock);
     this.denials = new DenialLog(clock, record);
     this.health = new HealthService({ clock, store, record });
     const saved = new SavedState(config.dataDir, (message) => record({ kind: 'storage', message }));
-    this.services = { clock, random, record, saved, health: this.health };
+    const sharing = (this.cluster = join?.(this));
+    this.discovery = new Discovery(dns, clock, () => this.applyDiscovered());
+    this.services = { clock, random, record, saved, sharing, health: this.health };
     this.observers = [this.denials, this.audit];
-    this.gateway = new Gateway(config, clock, this.observers, localLimiter);
+    this.gateway = new Gateway(
+      config,
+      clock,
+      this.observers,
+      sharing?.link.createLimiter ?? localLimiter,
+    );
     this.upgrades = new Upgrades(this.gateway);
     this.listeners = new Listeners({
       listen: { request: this.gateway.handle, upgrade: this.upgrades.handle },
@@ -76,14 +91,18 @@ export class Balancer {
   static async start(config: LoadedConfig, options: BalancerOptions = {}): Promise<Balancer> {
     checkFiles(config);
     const { clock = systemClock, onEvent } = options;
+    const { cluster } = config;
+    // A lone balancer never loads the store's client.
+    const join = cluster && (await import('./cluster/cluster.js')).joiner(cluster);
     const store = await Store.open({
       dataDir: config.dataDir,
       clock,
       onProblem: (message) => onEvent?.({ at: clock.wall(), kind: 'storage', message }),
     });
-    const balancer = new Balancer(config, store, options);
+    const balancer = new Balancer(config, store, options, join);
     try {
-      await balancer.apply(config);
+      await balancer.cluster?.start();
+      await balancer.inTurn(() => balancer.apply(config));
     } catch (error) {
       await balancer.close();
       throw error;
@@ -103,11 +122,18 @@ export class Balancer {
     return this.gateway.isClosing;
   }
 
+  /** False while it would refuse every read, whatever state the nodes are in. */
+  get takesTraffic(): boolean {
+    return !this.isClosing && (this.cluster?.servesReads ?? true);
+  }
+
   /** What is wrong with the balancer itself, in plain words. */
   get problems(): string[] {
-    const { store, services, audit, reloadProblem } = this;
+    const { store, services, audit, reloadProblem, cluster, discovery } = this;
     const all = [reloadProblem, store.problem, services.saved.problem, audit.problem];
-    return all.filter((problem) => problem !== undefined);
+    return [...all, cluster?.problem, ...discovery.problems].filter(
+      (problem) => problem !== undefined,
+    );
   }
 
   readonly record: RecordEvent = (details) => {
@@ -119,8 +145,7 @@ export class Balancer {
 
   /** Swaps in the config that `load` gives. If that fails, the old one stays, and status says why. */
   reload(load: () => LoadedConfig): Promise<void> {
-    return (this.reloading = this.reloading.then(async () => {
-      if (this.isClosing) return;
+    return this.inTurn(async () => {
       try {
         const config = load();
         checkReloadable(this.config, config);
@@ -132,7 +157,7 @@ export class Balancer {
         this.reloadProblem = `The config was not reloaded, so the old one runs: ${messageOf(error)}`;
         this.record({ kind: 'reload-failed', message: this.reloadProblem });
       }
-    }));
+    });
   }
 
   /** Finishes the requests in flight, within their own deadline, and then stops. */
@@ -140,19 +165,37 @@ export class Balancer {
     const { gateway, clock, pools } = this;
     gateway.isClosing = true;
     await this.reloading;
+    this.discovery.stop();
     this.listeners.turnClientsAway();
     const deadline = clock.now() + Math.max(...pools.map(({ config }) => config.timeouts.request));
     while (gateway.visits > gateway.longPolls && clock.now() < deadline) {
       await sleep(clock, POLL_WHILE_CLOSING_MS);
     }
     this.listeners.close();
+    await this.cluster?.close();
     await Promise.all(this.fleets.map((fleet) => fleet.stop()));
     this.denials.flush();
     await this.health.close();
     await Promise.all([this.store.close(), this.audit.close()]);
   }
 
-  private async apply(config: LoadedConfig): Promise<void> {
+  /** Changes of config never overlap, and none starts once the balancer is closing. */
+  private inTurn(change: () => Promise<void>): Promise<void> {
+    const turn = this.reloading.then(() => (this.isClosing ? undefined : change()));
+    this.reloading = turn.catch(() => undefined);
+    return turn;
+  }
+
+  private applyDiscovered(): void {
+    const record = (message: string): void => this.record({ kind: 'discovery', message });
+    this.inTurn(() => this.apply(this.config)).then(
+      () => record('The nodes listed in DNS have changed'),
+      (error: unknown) => record(`The nodes listed in DNS cannot be used: ${messageOf(error)}`),
+    );
+  }
+
+  private async apply(written: LoadedConfig): Promise<void> {
+    const config = await this.discovery.complete(written);
     const nodes = Object.values(config.pools).flatMap((pool) => pool.nodes);
     const perNode = nodes.flatMap(({ name, agentToken }) =>
       agentToken === undefined ? [] : [[name, agentToken] as const],
@@ -178,7 +221,7 @@ export class Balancer {
     for (const { pool, settings, adapter } of prepared) pool.configure(settings, adapter, config);
     this.pools = prepared.map(({ pool }) => pool);
     for (const { fleet } of before.filter((pool) => !this.pools.includes(pool))) fleet.retire();
-    this.config = config;
+    this.config = written;
     this.gateway.configure(config, this.pools);
     this.upgrades.review();
     await this.listeners.configure(config);

@@ -23,6 +23,7 @@ function hasAgentToken({ agents, pools }: Config): boolean {
 export function checkReloadable(running: Config, next: Config): void {
   const fixed = (config: Config): Record<string, unknown> => ({
     dataDir: config.dataDir,
+    cluster: config.cluster,
     'limits.headers': config.limits.headers,
     ...Object.fromEntries(
       PORTS.map((port) => {

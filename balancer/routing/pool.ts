@@ -23,8 +23,14 @@ import { Recall } from './recall.js';
 import { SlotQueue } from './slot-queue.js';
 import { Trace } from './trace.js';
 
+/** Holds reads to the heights that other balancers have served. */
+export interface Sharing {
+  route(pool: Pool, ledger: Ledger, job: Job): Cancellable;
+}
+
 export interface PoolServices extends FleetServices {
   readonly random: Random;
+  readonly sharing: Sharing | undefined;
 }
 
 type Settings = Omit<PoolSettings<Record<string, unknown>>, 'feed' | 'clock'>;
@@ -45,6 +51,7 @@ export class Pool {
   adapter!: ChainAdapter;
   policy!: Policy;
   bufferedAnswer!: number;
+  private readonly sharing: Sharing | undefined;
   private recall: Recall | undefined;
   /** Which node issued each session, and which took each write. */
   private readonly claims = new LRUCache<string, FleetNode>({ max: MAX_CLAIMS });
@@ -56,6 +63,7 @@ export class Pool {
   ) {
     this.clock = services.clock;
     this.random = services.random;
+    this.sharing = services.sharing;
     this.fleet = new Fleet(name, config, services);
   }
 
@@ -98,6 +106,13 @@ export class Pool {
       return undefined;
     }
     const ledger = this.fleet.ledger(call.ledger);
+    return this.sharing && call.kind === 'read'
+      ? this.sharing.route(this, ledger, job)
+      : this.routeAlone(ledger, job);
+  }
+
+  /** Routes a call by this balancer's own served height. */
+  routeAlone(ledger: Ledger, job: Job): Cancellable | undefined {
     return this.recall ? this.recall.route(ledger, job) : this.exchange(ledger, job);
   }
 

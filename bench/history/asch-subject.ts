@@ -49,7 +49,6 @@ export async function startAschSubject(blockTime: number, count = 5): Promise<Su
   return {
     pool: {
       chain: 'asch',
-      sideChains: ['records'],
       blockTime: `${blockTime}ms`,
       routes: [{ match: `GET ${SIDE}/reports/:name`, kind: 'read', cache: true }],
       nodes: fleet.map(({ name, url }) => ({ name, url })),

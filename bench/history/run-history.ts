@@ -31,6 +31,8 @@ export interface Report {
   readonly writes: number;
   readonly faults: number;
   readonly restarts: number;
+  /** The restarts that began with SIGKILL. */
+  readonly kills: number;
   readonly falls: number;
   readonly violations: readonly Violation[];
 }
@@ -64,7 +66,7 @@ export async function runHistory(subject: Subject, options: RunOptions): Promise
       new BalancerProcess(join(dir, `${index}`), { pools: { main }, ...options.config }, onEvent),
   );
   const clients = new Clients(subject, balancers, history);
-  let restarts = 0;
+  const signals: NodeJS.Signals[] = [];
   try {
     await Promise.all(balancers.map((balancer) => balancer.start()));
     await until(balancers, 'healthy', isHealthy);
@@ -73,7 +75,7 @@ export async function runHistory(subject: Subject, options: RunOptions): Promise
     for (let played = 0; !isDone(history, played); played++) {
       const episode = episodes.next().value;
       await play(episode, subject, balancers, history);
-      if (episode.restart) restarts++;
+      if (episode.restart) signals.push(episode.restart.signal);
     }
   } finally {
     await clients.stop();
@@ -86,7 +88,8 @@ export async function runHistory(subject: Subject, options: RunOptions): Promise
     failedReads: history.failedReads.length,
     writes: appliedWrites.length,
     faults: history.outages.length,
-    restarts,
+    restarts: signals.length,
+    kills: signals.filter((signal) => signal === 'SIGKILL').length,
     falls: history.falls.length,
     violations: checkHistory(history),
   };

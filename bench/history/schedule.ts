@@ -1,5 +1,5 @@
 import type { Random } from '../../src/random.js';
-import { pick, shuffled, type Fault, type Subject } from './subject.js';
+import { shuffled, type Fault, type Subject } from './subject.js';
 
 export interface Episode {
   readonly strikes: readonly { readonly fault: Fault; readonly nodes: readonly string[] }[];
@@ -44,7 +44,8 @@ export function* schedule(
       };
       return { fault, nodes: struck[fault.strikes] };
     });
-    const signal = pick(['SIGKILL', 'SIGKILL', 'SIGTERM'] as const, random);
+    const signal =
+      episode % (3 * EPISODES_PER_RESTART) < 2 * EPISODES_PER_RESTART ? 'SIGKILL' : 'SIGTERM';
     const which = Math.floor(random() * balancers);
     yield {
       strikes,

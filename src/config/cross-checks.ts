@@ -22,13 +22,17 @@ function* checkPools({ pools }: Config): Generator<ConfigProblem> {
   const places = new Set<string>();
   for (const [poolName, pool] of Object.entries(pools)) {
     const names = pool.nodes.map((node) => node.name);
+    if (names.length === 0 && !pool.discover) {
+      const message = 'list at least one node, or set discover';
+      yield { path: ['pools', poolName, 'nodes'], message };
+    }
     for (const [index, name] of names.entries()) {
       const path = ['pools', poolName, 'nodes', index, 'name'];
       if (taken.has(name)) yield { path, message: `another node is named "${name}": rename one` };
       taken.add(name);
     }
     for (const writer of Object.values(pool.writers ?? {}).flat() as string[]) {
-      if (names.includes(writer)) continue;
+      if (names.includes(writer) || pool.discover) continue;
       const message = `"${writer}" is no node of this pool. ${suggest(writer, names)}`;
       yield { path: ['pools', poolName, 'writers'], message };
     }
@@ -40,7 +44,7 @@ function* checkPools({ pools }: Config): Generator<ConfigProblem> {
   }
 }
 
-function* checkClients({ clients = [], pools, tls }: Config): Generator<ConfigProblem> {
+function* checkClients({ clients = [], pools, tls, cluster }: Config): Generator<ConfigProblem> {
   for (const [index, client] of clients.entries()) {
     const earlier = clients.slice(0, index);
     for (const key of ['name', 'key'] as const) {
@@ -50,6 +54,10 @@ function* checkClients({ clients = [], pools, tls }: Config): Generator<ConfigPr
     }
     if (client.certificate !== undefined && tls?.clientCa === undefined) {
       yield { path: ['clients', index, 'certificate'], message: 'needs tls.clientCa to be set' };
+    }
+    if (cluster && (client.rateLimit?.per ?? 0) % 1000 !== 0) {
+      const message = 'must be whole seconds, since the limit is shared through cluster.url';
+      yield { path: ['clients', index, 'rateLimit', 'per'], message };
     }
     for (const pool of client.pools ?? []) {
       if (Object.hasOwn(pools, pool)) continue;

@@ -61,10 +61,18 @@ export type NodeConfig = z.output<typeof nodeSchema> & {
   readonly keeps: Partial<Record<string, number>>;
 };
 
+export interface DiscoverConfig {
+  readonly every: number;
+  readonly namePrefix: string;
+  /** The settings of each node found. The host of its URL is the name to look up. */
+  readonly node: Omit<NodeConfig, 'name'>;
+}
+
 /** Also holds the keys that its chain adds. */
 export type PoolConfig = z.output<z.ZodObject<typeof commonKeys>> & {
   readonly chain: string;
   readonly nodes: NodeConfig[];
+  readonly discover?: DiscoverConfig;
   readonly blockTime: number;
 };
 
@@ -75,15 +83,29 @@ function keepsSchema({ historyKinds = [] }: Chain): z.ZodType<NodeConfig['keeps'
     .describe('How many recent blocks a pruned node keeps, by kind of data.');
 }
 
+function discoverSchema(chain: Chain): z.ZodType<DiscoverConfig> {
+  return nodeSchema
+    .omit({ name: true, agentToken: true })
+    .extend({
+      keeps: keepsSchema(chain),
+      every: duration.prefault('5s'),
+      namePrefix: z
+        .string()
+        .regex(/^(\w[\w.-]{0,19})?$/, 'write up to 20 letters, digits, dots and dashes')
+        .default(''),
+    })
+    .transform(({ every, namePrefix, ...node }) => ({ every, namePrefix, node }))
+    .describe('Adds a node for each DNS record of the host in url: SRV if it starts with _.');
+}
+
 export function poolSchema(chains: Readonly<Record<string, Chain>>): z.ZodType<PoolConfig> {
   const variants = Object.entries(chains).map(([chainName, chain]) =>
     z.strictObject({
       ...chain.options,
       ...commonKeys,
       chain: z.literal(chainName),
-      nodes: z
-        .array(nodeSchema.extend({ keeps: keepsSchema(chain) }))
-        .min(1, 'list at least one node'),
+      nodes: z.array(nodeSchema.extend({ keeps: keepsSchema(chain) })).default([]),
+      discover: discoverSchema(chain).optional(),
       blockTime: duration.prefault(`${chain.blockTime}ms`),
     }),
   );

@@ -27,6 +27,23 @@ const clientSchema = z
     error: 'give a key, a certificate or addresses',
   });
 
+const clusterSchema = z.strictObject({
+  url: z
+    .string()
+    .regex(
+      /^(redis|valkey)s?:\/\/(([^\s%/?#]|%[0-7][\da-fA-F])*@)?[^\s/?#@]+(\/\d*)?$/,
+      'write a URL such as redis://:PASSWORD@127.0.0.1:6379, with the password percent-encoded',
+    )
+    .refine((url) => URL.canParse(url), 'has no valid host and port')
+    .describe('A Valkey or Redis server, which every balancer of the group names.'),
+  name: name.default('default').describe('Keeps apart groups that use one server.'),
+  timeout: duration.prefault('2s'),
+  whenLost: z
+    .enum(['refuse', 'serve'])
+    .default('refuse')
+    .describe('With serve, reads may go back in time between balancers while the store is lost.'),
+});
+
 const topKeys = {
   listen: address.prefault('127.0.0.1:8080'),
   tls: tlsSchema.optional(),
@@ -45,6 +62,7 @@ const topKeys = {
     })
     .prefault({}),
   dataDir: z.string().default('./chainvane-data'),
+  cluster: clusterSchema.optional(),
   health: healthSchema.prefault({}),
   clients: z.array(clientSchema).min(1).optional().describe('When set, all others are refused.'),
   trustedProxies: z.array(addressRange).default([]),
@@ -67,6 +85,7 @@ const topKeys = {
 };
 
 export type TlsConfig = z.output<typeof tlsSchema>;
+export type ClusterConfig = z.output<typeof clusterSchema>;
 export type ClientConfig = z.output<typeof clientSchema>;
 export type Config = z.output<z.ZodObject<typeof topKeys>> & {
   readonly pools: Record<string, PoolConfig>;
