@@ -55,9 +55,8 @@ export class Cluster implements Sharing, Syncer {
   }
 
   sync(done: (outcome: SyncOutcome) => void): void {
-    if (this.problem) return done(this.config.whenLost);
-    this.waiting.push(done);
-    if (!this.isSyncing) void this.run();
+    if (this.problem) done(this.config.whenLost);
+    else if (this.waiting.push(done) === 1) void this.run();
   }
 
   async close(): Promise<void> {

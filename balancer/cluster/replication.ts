@@ -56,7 +56,9 @@ export class Replication {
     for (;;) {
       const { text, agree } = this.merge(found);
       if (text !== found) found = await link.swap(found, text);
-      if (text === found) return agree();
+      if (text !== found) continue;
+      agree();
+      return;
     }
   }
 

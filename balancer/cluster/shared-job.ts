@@ -47,9 +47,9 @@ export class SharedJob implements Job, Cancellable {
 
   start(): void {
     this.afterSync((isSynced) => {
-      if (isSynced && this.height.isFalling) return this.start();
       this.epoch = this.ledger.served.epoch;
-      this.underWay = this.pool.routeAlone(this.ledger, this);
+      if (isSynced && this.height.isFalling) this.start();
+      else this.underWay = this.pool.routeAlone(this.ledger, this);
     });
   }
 
