@@ -2,7 +2,7 @@ import { Valkey } from 'iovalkey';
 import { RateLimiterRedis } from 'rate-limiter-flexible';
 import { field } from '../../src/chains/answer.js';
 import type { ClusterConfig } from '../../src/config/schema.js';
-import { describeFailure } from '../fleet/node-link.js';
+import { describeFailure } from '../fleet/transport-errors.js';
 import { localLimiter, type CreateLimiter } from '../gateway/clients.js';
 
 const RECONNECT_MS = 200;

@@ -18,7 +18,9 @@ const { values } = parseArgs({
 });
 
 const url = values['cluster-url'];
-const deadline = Date.now() + Number(values.minutes) * 60_000;
+let deadline = Date.now() + Number(values.minutes) * 60_000;
+// An interrupted run is still judged.
+process.once('SIGTERM', () => (deadline = 0));
 const { violations, ...counts } = await runHistory(
   await startAschSubject(Number(values['block-ms'])),
   {
