@@ -6,17 +6,34 @@ import type { Balancer } from '../balancer.js';
 import { guardAdmin } from './admin-guard.js';
 import { AdminError, type AdminRoute } from './admin-route.js';
 import { apiRoutes } from './api-routes.js';
+import { dashboardRoutes } from './dashboard-routes.js';
+import { metricsRoute } from './metrics/metrics-route.js';
+import { Traffic } from './metrics/traffic.js';
+
+const CONTENT_POLICY = [
+  "default-src 'none'",
+  ...['script', 'style', 'img', 'connect'].map((kind) => `${kind}-src 'self'`),
+  ...['base-uri', 'form-action', 'frame-ancestors'].map((directive) => `${directive} 'none'`),
+  // Browsers then refuse to parse any string as markup.
+  "require-trusted-types-for 'script'",
+];
 
 const SAFE_HEADERS = [
   ['cache-control', 'no-store'],
   ['x-content-type-options', 'nosniff'],
   ['cross-origin-resource-policy', 'same-origin'],
-  ['content-security-policy', "default-src 'self'; frame-ancestors 'none'"],
+  ['content-security-policy', CONTENT_POLICY.join('; ')],
 ].flat();
 
 /** Serves the admin listener. */
 export function adminHandler(balancer: Balancer): RequestListener {
-  const routes = apiRoutes(balancer);
+  const traffic = new Traffic(() => balancer.fleets);
+  balancer.observers.push(traffic);
+  const routes = [
+    ...apiRoutes(balancer),
+    metricsRoute(balancer, traffic),
+    ...dashboardRoutes(balancer, traffic),
+  ];
   return (request, response) => {
     void answer(request, routes, balancer)
       .catch((error: unknown) => {
@@ -46,6 +63,14 @@ async function answer(
   if (route.method !== (method === 'HEAD' ? 'GET' : method)) {
     throw new AdminError(405, `Use ${route.method} for this route`);
   }
-  const parameters = route.path.exec(path)?.slice(1).map(decodeURIComponent) ?? [];
+  const parameters = route.path.exec(path)?.slice(1).map(decode) ?? [];
   return route.answer(parameters, queryOf(url));
+}
+
+function decode(parameter: string): string {
+  try {
+    return decodeURIComponent(parameter);
+  } catch {
+    throw new AdminError(400, 'The path is malformed');
+  }
 }

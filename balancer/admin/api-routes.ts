@@ -1,6 +1,7 @@
 import { jsonAnswer, type Answer } from '../../src/chains/answer.js';
 import type { Balancer } from '../balancer.js';
 import { AdminError, type AdminRoute } from './admin-route.js';
+import { explainRequest } from './explain.js';
 import { drain, markNormal, resetHeight, undrain } from './operations.js';
 import { isReady, statusOf } from './status.js';
 
@@ -16,6 +17,11 @@ export function apiRoutes(balancer: Balancer): AdminRoute[] {
       answer: (_, query) => readiness(balancer, query),
     },
     { method: 'GET', path: /^\/api\/status$/, answer: () => jsonAnswer(200, statusOf(balancer)) },
+    {
+      method: 'GET',
+      path: /^\/api\/requests\/([^/]+)$/,
+      answer: ([id = '']) => jsonAnswer(200, explainRequest(balancer, id)),
+    },
     {
       method: 'POST',
       path: /^\/api\/nodes\/([^/]+)\/drain$/,

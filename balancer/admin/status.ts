@@ -32,6 +32,8 @@ export interface NodeStatus extends ReplicaStatus {
   readonly residualRatio: number | null;
   readonly forecast: readonly number[];
   readonly forecaster: string | null;
+  /** Its expected mean residual load in each of the coming hours. */
+  readonly outlook: readonly number[];
   readonly penalty: number;
   readonly anomalies: readonly Anomaly[];
   readonly notes: readonly string[];
@@ -110,6 +112,7 @@ function poolStatus(fleet: Fleet): PoolStatus {
       residualRatio: forecast === undefined ? null : forecast / totalResidual || 0,
       forecast: health.forecast,
       forecaster: health.forecaster ?? null,
+      outlook: health.outlook,
       penalty: health.penalty,
       anomalies: health.anomalies,
       notes: health.notes,

@@ -1,6 +1,7 @@
 import { formatDuration } from '../../src/duration.js';
 import type { Fleet } from '../fleet/fleet.js';
 import type { Ledger } from '../fleet/ledger.js';
+import { headroomWarning } from '../health/outlook.js';
 
 /** Well over the error of reading a clock through a busy node's answers. */
 const CLOCK_TOLERANCE_MS = 10_000;
@@ -9,11 +10,20 @@ export function canServe(ledger: Ledger): boolean {
   return ledger.best >= ledger.floor && ledger.best >= 0;
 }
 
+/** Idle nodes that are drained or kept in reserve would hide a shortage on the rest. */
+export function headroomShortage({ nodes }: Fleet): string | undefined {
+  const working = nodes.filter(({ drained, config }) => !drained && !config.backup);
+  return headroomWarning(working.map(({ health }) => health));
+}
+
 /** What an operator should know of a pool, beyond the state of each node. */
 export function* fleetWarnings(fleet: Fleet): Generator<string> {
   for (const ledger of fleet.ledgers.values()) {
     if (ledger.isOpen) yield* ledgerWarnings(ledger, fleet);
   }
+
+  const headroom = headroomShortage(fleet);
+  if (headroom !== undefined) yield headroom;
 
   const off = fleet.nodes.filter((node) => Math.abs(node.clockOffset) > CLOCK_TOLERANCE_MS);
   const gap = (ms: number): string =>

@@ -48,9 +48,18 @@ function describePool({ name, chain, policy, ledgers, nodes, warnings }: PoolSta
   return [
     `Pool ${name} (${chain}, ${policy}) serves ${served.join(', ')}`,
     formatTable([...header, ...load], rows),
+    ...outlookTable(nodes),
     ...nodes.flatMap(remarks),
     ...warnings.map((warning) => `Warning: ${warning}`),
   ].join('\n');
+}
+
+function outlookTable(nodes: readonly NodeStatus[]): string[] {
+  const known = nodes.filter(({ outlook }) => outlook.length > 0);
+  if (!known[0]) return [];
+  const hours = known[0].outlook.map((_, hour) => `${hour}-${hour + 1} h`);
+  const rows = known.map(({ name, outlook }) => [name, ...outlook.map(percent)]);
+  return ['', 'Residual load expected in the coming hours', formatTable(['node', ...hours], rows)];
 }
 
 function remarks({ name, ledgers, notes, anomalies }: NodeStatus): string[] {

@@ -1,0 +1,18 @@
+type Known = number | null | undefined;
+
+const shown =
+  (format: (value: number) => string) =>
+  (value: Known): string =>
+    typeof value === 'number' && !Number.isNaN(value) ? format(value) : '–';
+
+const precise = new Intl.NumberFormat('en', { maximumSignificantDigits: 2 });
+const rounded = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
+
+export const whole = shown((value) => rounded.format(value));
+export const amount = shown((value) => (value < 10 ? precise : rounded).format(value));
+export const percent = shown((fraction) => `${whole(100 * fraction)}%`);
+export const finePercent = shown((fraction) => `${amount(100 * fraction)}%`);
+export const latency = shown((ms) => (ms < 1000 ? `${amount(ms)} ms` : `${amount(ms / 1000)} s`));
+
+export const timeOfDay = (at: number): string =>
+  new Date(at).toLocaleTimeString(undefined, { hourCycle: 'h23' });

@@ -1,0 +1,130 @@
+import type { Fleet } from '../../fleet/fleet.js';
+import type { Ledger } from '../../fleet/ledger.js';
+import type { NodeStatus, PoolStatus, ReplicaStatus } from '../status.js';
+import { canServe, headroomShortage } from '../warnings.js';
+import { counter, gauge, type Family, type Row } from './family.js';
+
+export function ledgerFamilies(fleets: readonly Fleet[]): Family[] {
+  const perLedger = (read: (ledger: Ledger, fleet: Fleet) => Row[1]): Row[] =>
+    fleets.flatMap((fleet) =>
+      [...fleet.ledgers.values()].map((ledger): Row => [
+        { pool: fleet.name, ledger: ledger.name },
+        read(ledger, fleet),
+      ]),
+    );
+  return [
+    gauge(
+      'ledger_served_height',
+      'The highest block that a reply may have been based on.',
+      perLedger(({ served }) => served.tip?.head.height),
+    ),
+    gauge('ledger_serving', 'Whether reads can be answered.', perLedger(canServe)),
+    gauge(
+      'ledger_holders',
+      'Usable nodes at the served height.',
+      perLedger(({ holders }) => holders.length),
+    ),
+    gauge(
+      'ledger_idle_blocks',
+      'Block times since the served height last moved.',
+      perLedger(
+        ({ clock, served }, { config }) => (clock.now() - served.movedAt) / config.blockTime,
+      ),
+    ),
+    counter(
+      'ledger_reversals_total',
+      'Times that the served block was given up, by a fall, a change of branch or a reset.',
+      perLedger(({ served }) => served.epoch),
+    ),
+    gauge(
+      'pool_headroom_shortage',
+      'Whether the pool is expected to run short of headroom in the coming hours.',
+      fleets.map((fleet) => [{ pool: fleet.name }, headroomShortage(fleet) !== undefined]),
+    ),
+  ];
+}
+
+export function nodeFamilies(pools: readonly PoolStatus[]): Family[] {
+  const nodes = pools.flatMap(({ name: pool, nodes }) =>
+    nodes.map((node) => ({ labels: { pool, node: node.name }, node })),
+  );
+  const replicas = nodes.flatMap(({ labels, node }) =>
+    Object.entries(node.ledgers).map(([ledger, replica]) => ({
+      labels: { ...labels, ledger },
+      replica,
+    })),
+  );
+  const perNode = (read: (node: NodeStatus) => Row[1]): Row[] =>
+    nodes.map(({ labels, node }) => [labels, read(node)]);
+  const perReplica = (read: (replica: ReplicaStatus) => Row[1]): Row[] =>
+    replicas.map(({ labels, replica }) => [labels, read(replica)]);
+  return [
+    gauge(
+      'node_state',
+      'Always 1. The label holds the state of the node on the ledger.',
+      replicas.map(({ labels, replica }) => [{ ...labels, state: replica.state }, 1]),
+    ),
+    gauge(
+      'node_height',
+      'The height that the node reports.',
+      perReplica(({ height }) => height),
+    ),
+    gauge(
+      'node_lag_blocks',
+      'Blocks under the served height.',
+      perReplica(({ lag }) => lag),
+    ),
+    gauge(
+      'node_in_flight',
+      'Requests under way.',
+      perNode((node) => node.inFlight),
+    ),
+    gauge(
+      'node_sessions',
+      'Open tunnels and long polls.',
+      perNode((node) => node.sessions),
+    ),
+    gauge(
+      'node_agent_up',
+      "Whether the node's agent is reporting.",
+      perNode((node) => node.residual !== null),
+    ),
+    gauge(
+      'node_cpu_ratio',
+      'CPU in use.',
+      perNode((node) => node.cpu),
+    ),
+    gauge(
+      'node_memory_ratio',
+      'Memory in use.',
+      perNode((node) => node.memory),
+    ),
+    gauge(
+      'node_residual_ratio',
+      'Residual load.',
+      perNode((node) => node.residual),
+    ),
+    gauge(
+      'node_forecast_ratio',
+      'Residual load forecast for ten seconds from now.',
+      perNode((node) => node.forecast.at(-1)),
+    ),
+    gauge(
+      'node_outlook_ratio',
+      'Mean residual load expected in the hour that starts hours_ahead from now.',
+      nodes.flatMap(({ labels, node }) =>
+        node.outlook.map((value, hour): Row => [{ ...labels, hours_ahead: String(hour) }, value]),
+      ),
+    ),
+    gauge(
+      'node_penalty_ratio',
+      'The share of its traffic that detectors take from the node.',
+      perNode((node) => node.penalty),
+    ),
+    gauge(
+      'node_anomalies',
+      'Anomalies that detectors report now.',
+      perNode((node) => node.anomalies.length),
+    ),
+  ];
+}

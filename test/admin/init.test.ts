@@ -1,0 +1,80 @@
+import { once } from 'node:events';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { createServer, type RequestListener } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { expect, it, onTestFinished } from 'vitest';
+import { parse } from 'yaml';
+import { z } from 'zod';
+import { loadConfig } from '../../src/config/load-config.js';
+import { MAGIC } from '../../src/simulator/asch/network.js';
+import { startFleet } from '../simulator/fleet.js';
+import { runCli, scratchDir } from '../support/cli.js';
+
+async function init(...args: string[]) {
+  const cwd = scratchDir();
+  return { ...(await runCli(['init', ...args], { cwd })), cwd, file: join(cwd, 'chainvane.yaml') };
+}
+
+async function serve(listener: RequestListener) {
+  const server = createServer(listener).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => void server.close());
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+it('writes a private config that loads, with a fresh token, and keeps a node that is down', async () => {
+  const { nodes } = await startFleet(3);
+  const [a, b, c] = nodes.map(({ url }) => url);
+  nodes[1]!.faults = { syncing: true };
+  await nodes[2]!.stop();
+  const [{ stdout, file }, second] = await Promise.all([
+    init(`east=${a}`, b!, c!),
+    init(a!, '--json'),
+  ]);
+  expect(stdout).toMatch(/node2: asch, .*syncing/);
+  expect(stdout).toContain('node3: not recognised (refuses connections)');
+  expect(statSync(file).mode & 0o777).toBe(0o600);
+
+  const { pools, agents } = loadConfig(file);
+  expect(pools.main).toMatchObject({
+    chain: 'asch',
+    network: MAGIC,
+    nodes: [{ name: 'east', url: a }, { name: 'node2' }, { name: 'node3', url: c }],
+  });
+  expect(agents.token).toHaveLength(32);
+  expect(agents.token).not.toBe(loadConfig(second.file).agents.token);
+  expect(stdout + second.stdout).not.toContain(agents.token);
+  expect(JSON.parse(second.stdout)).toMatchObject({ chain: 'asch', nodes: [{ name: 'node1' }] });
+});
+
+it('writes nothing for a web server, a bad URL, or over an existing file', async () => {
+  const site = await serve((_, response) => response.end('<html></html>'));
+  const existing = join(scratchDir(), 'mine.yaml');
+  writeFileSync(existing, 'mine');
+  const results = await Promise.all([
+    init(site),
+    init(site.replace('http://', '')),
+    init(site, '-c', existing),
+  ]);
+  expect(results.map(({ stderr }) => stderr)).toEqual(
+    ['no node was recognised', 'write a URL such as', 'never overwritten'].map((text) =>
+      expect.stringContaining(text),
+    ),
+  );
+  for (const { code, cwd } of results) expect([code, readdirSync(cwd)]).toEqual([1, []]);
+  expect(readFileSync(existing, 'utf8')).toBe('mine');
+});
+
+it('points editors to a schema that accepts the config and catches a typo', async () => {
+  const { nodes } = await startFleet(1);
+  const text = readFileSync((await init(nodes[0]!.url)).file, 'utf8');
+  const schemaUrl = new URL(/\$schema=(.*)/.exec(text)![1]!);
+  const schema = z.fromJSONSchema(JSON.parse(readFileSync(schemaUrl, 'utf8')));
+  const issues = (yaml: string) => schema.safeParse(parse(yaml)).error?.issues;
+  expect(issues(text)).toBeUndefined();
+  expect(issues(text.replace('127.0.0.1:8080', '8080'))).toBeUndefined();
+  expect(issues(text.replace(/network: .*/, 'network: 1'))).toBeUndefined();
+  expect(issues(text.replace('blockTime:', 'blocktime:'))).toBeDefined();
+  expect(issues(text.replace('chain: asch', 'chain: ash'))).toBeDefined();
+});
