@@ -1,4 +1,6 @@
 import type { Chain } from './adapter.js';
 import { asch } from './asch/asch.js';
+import { evm } from './evm/evm.js';
+import { rest } from './rest/rest.js';
 
-export const chains: Readonly<Record<string, Chain>> = { asch };
+export const chains: Readonly<Record<string, Chain>> = { asch, evm, rest };

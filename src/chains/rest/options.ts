@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import { routePatternSchema } from '../../config/route-rules.js';
+
+const path = z.string().regex(/^\/[!-~]*$/, 'write a path such as /api/node/info');
+
+/** The keys that lead to a value in a JSON answer. */
+const place = z
+  .string()
+  .regex(/^[^.\s]+(\.[^.\s]+)*$/, 'write the keys that lead to the value, such as data.0.height')
+  .transform((text) => text.split('.'));
+
+const headerName = z
+  .string()
+  .toLowerCase()
+  .regex(/^[\w-]+$/, 'write the name of a header');
+
+const lookUp = z.strictObject({ path, field: place });
+
+const answerPattern = z
+  .strictObject({
+    status: z.int().min(200).max(599).optional(),
+    contains: z.string().min(1).optional(),
+  })
+  .refine(
+    ({ status, contains }) => status !== undefined || contains !== undefined,
+    'give a status, some text that the body contains, or both',
+  );
+
+const heightRoute = z
+  .strictObject({
+    match: routePatternSchema,
+    query: z.string().optional().describe('The query parameter that holds the height.'),
+    fixed: z.boolean().default(false).describe('Later blocks do not change the answer.'),
+  })
+  .transform((route, context) => {
+    const segments = route.match.text.slice(route.match.text.indexOf('/')).split('/');
+    const segment = segments.indexOf(':height');
+    const isFindable = segment >= 0 && !segments.slice(0, segment).join().includes('*');
+    if (isFindable === (route.query !== undefined)) {
+      context.addIssue('name the height once: as :height before any * in the path, or with query');
+    }
+    return { ...route, segment };
+  });
+
+export const options = {
+  probes: z.strictObject(
+    {
+      head: z.strictObject({
+        path,
+        height: place,
+        id: place,
+        parentId: place.optional(),
+        time: place.optional().describe('An ISO 8601 date, or Unix seconds or milliseconds.'),
+        finalHeight: place.optional(),
+      }),
+      blockId: lookUp.extend({
+        path: path.includes('{height}', { error: 'put {height} where the height goes' }),
+      }),
+      network: lookUp.optional(),
+      version: lookUp.optional(),
+      syncing: lookUp.optional().describe('True while the node is catching up.'),
+    },
+    {
+      error: (issue) =>
+        issue.input === undefined ? 'describe how to read a head and a block id' : undefined,
+    },
+  ),
+  heights: z.array(heightRoute).default([]).describe('The routes that name a block.'),
+  heightHeaders: z
+    .strictObject({
+      request: headerName.optional().describe('Asks for the state at a height.'),
+      response: headerName.optional().describe('Gives the height of the state that was read.'),
+      except: z.array(routePatternSchema).default([]),
+    })
+    .prefault({}),
+  pending: z.array(routePatternSchema).default([]).describe('Reads of pending transactions.'),
+  notFound: z.array(answerPattern).default([{ status: 404 }]),
+  pruned: z.array(answerPattern).default([]),
+  errorBody: z
+    .json()
+    .default({ error: '{message}' })
+    .describe("The balancer's own errors, with {message} where the reason goes."),
+  finalityDepth: z.int().nonnegative().default(100).describe('The deepest reorg expected.'),
+};
+
+export type RestOptions = z.output<z.ZodObject<typeof options>>;
+export type AnswerPattern = z.output<typeof answerPattern>;

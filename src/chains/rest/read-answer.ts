@@ -1,0 +1,34 @@
+import { field, textOf, type Answer } from '../answer.js';
+import type { AnswerPattern } from './options.js';
+
+export function valueAt(json: unknown, place: readonly string[] | undefined): unknown {
+  return place?.reduce(field, json);
+}
+
+export function textAt(json: unknown, place: readonly string[] | undefined): string | undefined {
+  const value = valueAt(json, place);
+  const isText = typeof value === 'number' || (typeof value === 'string' && value !== '');
+  return isText ? String(value) : undefined;
+}
+
+/** Chains write heights as numbers or as decimal text. */
+export function toHeight(text: unknown): number | undefined {
+  return typeof text === 'string' && /^\d{1,15}$/.test(text) ? Number(text) : undefined;
+}
+
+/** Anyone can write an error's words into a block, so a success fits only by its own status. */
+export function fits(patterns: readonly AnswerPattern[], answer: Answer): boolean {
+  return patterns.some(
+    ({ status, contains }) =>
+      (status === undefined ? answer.status >= 400 : status === answer.status) &&
+      (contains === undefined || says(answer, contains)),
+  );
+}
+
+function says(answer: Answer, words: string): boolean {
+  try {
+    return textOf(answer).includes(words);
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,67 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createRequire } from 'node:module';
+import { createInterface } from 'node:readline';
+import { onTestFinished } from 'vitest';
+import { call } from './mock-pool.js';
+
+const GENESIS = 1_700_000_000;
+const FLAGS = `--host 127.0.0.1 --port 0 --no-mining --hardfork prague --timestamp ${GENESIS}`;
+
+/** The package's own launcher would leave the node running when it is killed. */
+const binary = createRequire(import.meta.url).resolve(
+  `@foundry-rs/anvil-${process.platform}-${process.arch.replace('x64', 'amd64')}/bin/anvil`,
+);
+
+export async function startAnvil(name: string, lag: number) {
+  const child = spawn(binary, FLAGS.split(' '), { stdio: ['ignore', 'pipe', 'inherit'] });
+  const exited = once(child, 'exit');
+  const kill = async () => void (child.kill('SIGKILL'), await exited);
+  onTestFinished(kill);
+  const address = await new Promise<string>((resolve) =>
+    createInterface(child.stdout).on('line', (line) => {
+      if (line.startsWith('Listening on ')) resolve(line.split(' ')[2]!);
+    }),
+  );
+  const url = `http://${address}`;
+  const rpc = async (method: string, ...params: unknown[]) => {
+    const headers = { 'content-type': 'application/json' };
+    const body = JSON.stringify(call(method, params));
+    return JSON.parse(await (await fetch(url, { method: 'POST', headers, body })).text()).result;
+  };
+  /** With the same transactions and no skew, separate nodes mine the same block. */
+  const mine = async (transactions: string[] = [], skew = 0) => {
+    for (const raw of transactions) await rpc('eth_sendRawTransaction', raw);
+    await rpc('evm_mine', GENESIS + 12 * ++node.height + skew);
+  };
+  const node = { name, url, socketUrl: `ws://${address}`, lag, height: 0, rpc, mine, kill };
+  return node;
+}
+
+export type Anvil = Awaited<ReturnType<typeof startAnvil>>;
+
+/** Stands in for the peer-to-peer network that anvil lacks. */
+export class AnvilNetwork {
+  readonly blocks: string[][] = [];
+
+  constructor(public members: Anvil[]) {}
+
+  /** Puts every pending transaction into a new block. */
+  async mine() {
+    const pending = new Set<string>();
+    for (const { rpc } of this.members) {
+      const bySender = (await rpc('txpool_content')).pending as Record<string, { hash: string }[]>;
+      for (const { hash } of Object.values(bySender).flatMap((nonces) => Object.values(nonces))) {
+        pending.add(await rpc('eth_getRawTransactionByHash', hash));
+      }
+    }
+    this.blocks.push([...pending]);
+    await this.spread();
+  }
+
+  async spread() {
+    for (const node of this.members) {
+      while (node.height < this.blocks.length - node.lag) await node.mine(this.blocks[node.height]);
+    }
+  }
+}

@@ -1,0 +1,217 @@
+import { expect, test } from 'vitest';
+import { call, hex, startEvmPool } from './mock-pool.js';
+
+const ACCOUNT = `0x${'1'.repeat(40)}`;
+const HASH = `0x${'0'.repeat(63)}5`;
+const times = <Result>(count: number, action: (index: number) => Promise<Result>) =>
+  Promise.all(Array.from({ length: count }, (_, index) => action(index)));
+const nodesOf = (calls: { node: string }[]) => [...new Set(calls.map(({ node }) => node))].sort();
+const error = (message: string, code = -32000) => ({ error: { code, message } });
+
+test('latest is pinned wherever a method keeps its block', async () => {
+  const { rpc, calls } = await startEvmPool([0, 3, 3]);
+  const head = hex(1000);
+  const cases: [string, unknown[], unknown[]][] = [
+    ['eth_getBlockByNumber', ['latest', false], [head, false]],
+    ['eth_getBalance', [ACCOUNT], [ACCOUNT, head]],
+    [
+      'eth_call',
+      [{ data: 'latest' }, { blockNumber: 'latest' }, {}],
+      [{ data: 'latest' }, head, {}],
+    ],
+    ['eth_getStorageAt', [ACCOUNT, '0x0', null], [ACCOUNT, '0x0', head]],
+    ['eth_getLogs', [{ fromBlock: '0x3e6' }], [{ fromBlock: '0x3e6', toBlock: head }]],
+    ['eth_estimateGas', [{}], [{}]],
+    ['eth_getCode', [ACCOUNT, HASH], [ACCOUNT, HASH]],
+    ['eth_getProof', [ACCOUNT, [], { blockHash: HASH }], [ACCOUNT, [], { blockHash: HASH }]],
+  ];
+  for (const [method, params, sent] of cases) {
+    await rpc(method, ...params);
+    expect(calls(method).map((one) => [one.node, one.params])).toEqual([['a', sent]]);
+  }
+});
+
+test('a recent block goes to a node that has it, and a final one to any', async () => {
+  const { rpc, calls } = await startEvmPool([0, 3, 3], { cache: false });
+  const recent = await times(20, () => rpc('eth_call', {}, { blockNumber: hex(999) }));
+  expect(new Set(recent.map(({ result }) => result))).toEqual(new Set([hex(999)]));
+  expect(nodesOf(calls('eth_call'))).toEqual(['a']);
+  await times(60, () => rpc('eth_getBalance', ACCOUNT, '0x5'));
+  expect(nodesOf(calls('eth_getBalance')).length).toBeGreaterThan(1);
+});
+
+test('safe and finalized follow most nodes, so one that claims more is ignored', async () => {
+  const { rpc, nodes, forge } = await startEvmPool();
+  const { api } = nodes[0]!;
+  nodes[0]!.api = (request, node) =>
+    api({ ...request, body: request.body.replace(/finalized|safe/, 'latest') }, node);
+  await forge();
+  const balanceAt = async (tag: string) => (await rpc('eth_getBalance', ACCOUNT, tag)).result;
+  await expect.poll(() => balanceAt('finalized')).toBe(hex(1001 - 64));
+  expect(new Set(await times(20, () => balanceAt('safe')))).toEqual(new Set([hex(1001 - 32)]));
+});
+
+test('null for an unmined transaction is an answer, asked once and not kept', async () => {
+  const { rpc, calls, stub, forge } = await startEvmPool();
+  const receipt = () => rpc('eth_getTransactionReceipt', HASH);
+  expect(await receipt()).toEqual({ jsonrpc: '2.0', id: 1, result: null });
+  expect(calls('eth_getTransactionReceipt')).toHaveLength(1);
+
+  stub('eth_getTransactionReceipt', () => ({ result: { logs: [], blockNumber: '0x5' } }));
+  expect((await receipt()).result.blockNumber).toBe('0x5');
+  await forge();
+  await receipt();
+  expect(calls('eth_getTransactionReceipt')).toHaveLength(2);
+});
+
+test('a block asked for too early is null, and is found later', async () => {
+  const { rpc, forge } = await startEvmPool();
+  expect((await rpc('eth_getBlockByNumber', hex(1001), false)).result).toBeNull();
+  await forge();
+  expect((await rpc('eth_getBlockByNumber', hex(1001), false)).result.number).toBe(hex(1001));
+});
+
+test('a log range is answered whole or not at all', async () => {
+  const { rpc } = await startEvmPool([0, 3, 3], { cache: false });
+  const logs = (to: number) => rpc('eth_getLogs', { fromBlock: hex(996), toBlock: hex(to) });
+  for (const { result } of await times(10, () => logs(1000))) expect(result).toHaveLength(10);
+  expect(await logs(1001)).toMatchObject({ id: 1, error: { code: -32602 } });
+});
+
+test('both ends of a range decide between a pruned node and a lagging archive', async () => {
+  const pool = await startEvmPool([0, 5], { cache: false, nodes: { a: { keeps: { logs: 100 } } } });
+  pool.nodes[0]!.faults = { prunedBelow: 901 };
+  const logs = (from: number, to: number) =>
+    pool.rpc('eth_getLogs', { fromBlock: hex(from), toBlock: hex(to) });
+  for (const { result } of await times(10, () => logs(890, 909))) expect(result).toHaveLength(40);
+  expect((await logs(991, 1000)).result).toHaveLength(20);
+  expect(await logs(890, 1000)).toHaveProperty('error');
+  pool.nodes[1]!.copy.heal();
+  await expect.poll(async () => (await logs(890, 1000)).result?.length).toBe(222);
+});
+
+test('a pruning bound is learnt from an error', async () => {
+  const { rpc, nodes, calls } = await startEvmPool([0, 0], { cache: false });
+  nodes[0]!.faults = { prunedBelow: 900 };
+  const old = async () => (await rpc('eth_getBalance', ACCOUNT, '0x5')).result;
+  expect(new Set(await times(30, old))).toEqual(new Set(['0x5']));
+  const before = calls('eth_getBalance');
+  expect(nodesOf(before)).toEqual(['a', 'b']);
+  await times(30, old);
+  expect(nodesOf(calls('eth_getBalance').slice(before.length))).toEqual(['b']);
+
+  nodes[1]!.faults = { prunedBelow: 900 };
+  expect((await rpc('eth_getBalance', ACCOUNT, '0x6')).error.message).toMatch(/missing trie node/);
+});
+
+test.for([
+  ['a missing header', error('header not found')],
+  ['pruned history', error('gone', 4444)],
+  ['a rate limit', error('Rate limit exceeded', -32005)],
+  ['HTML', { raw: { body: '<html>' } }],
+  ['a cut-off body', { raw: { body: '{"jsonrpc":"2.0","id":1,"result":{"a":{}}' } }],
+] as const)('another node is tried after %s', async ([, said]) => {
+  const { rpc, stub, nodes, calls } = await startEvmPool([0, 0]);
+  stub('eth_call', () => said, [nodes[0]!]);
+  const replies = await times(20, (data) => rpc('eth_call', { data }));
+  expect(new Set(replies.map(({ result }) => result))).toEqual(new Set([hex(1000)]));
+  expect(nodesOf(calls('eth_call'))).toEqual(['a', 'b']);
+});
+
+test.for([
+  [200, { code: 3, message: 'execution reverted', data: '0x08c379a0' }],
+  [500, { code: -32000, message: 'execution reverted: missing trie node', data: '0x01' }],
+] as const)('a revert with HTTP %i passes through, and is not retried', async ([status, error]) => {
+  const { ask, stub, calls } = await startEvmPool();
+  stub('eth_call', () => ({ status, error }));
+  expect(await ask('/', { json: call('eth_call', [{}]) })).toMatchObject({
+    status,
+    json: { error },
+  });
+  expect(calls('eth_call')).toHaveLength(1);
+});
+
+test('the cache keeps final blocks, and gives up those that a reorg replaced', async () => {
+  const { rpc, ledger, forge, calls } = await startEvmPool();
+  const hashAt = async (height: number) =>
+    (await rpc('eth_getBlockByNumber', hex(height), false)).result.hash;
+  const [, tip] = [await hashAt(5), await hashAt(1000), await hashAt(1000)];
+  expect(calls('eth_getBlockByNumber')).toHaveLength(2);
+  await forge();
+  await hashAt(5);
+  expect(calls('eth_getBlockByNumber')).toHaveLength(2);
+  await hashAt(1000);
+  ledger.rollBack(3);
+  await forge(4);
+  expect(await hashAt(1000)).not.toBe(tip);
+});
+
+test('filters reach their own node, even when nodes give out the same id', async () => {
+  const { rpc, stub, nodes, calls, stateOf } = await startEvmPool();
+  stub('eth_newBlockFilter', () => ({ result: '0x01' }));
+  stub('eth_getFilterChanges', ([id], { name }) => ({ result: [name, id] }));
+  const ids = await times(20, async () => (await rpc('eth_newBlockFilter')).result);
+  const poll = async (id: string) => (await rpc('eth_getFilterChanges', id)).result;
+  const owners = await times(20, (index) => poll(ids[index]));
+  const makers = calls('eth_newBlockFilter').map(({ node }) => [node, '0x01']);
+  expect(owners.toSorted()).toEqual(makers.toSorted());
+  expect(await times(20, (index) => poll(ids[index]))).toEqual(owners);
+
+  const owner = nodes.find(({ name }) => name === owners[0][0])!;
+  await owner.stop();
+  await expect.poll(() => stateOf(owner.name)).toBe('down');
+  for (const id of [ids[0], '0x01']) {
+    expect((await rpc('eth_getFilterChanges', id)).error.message).toMatch(/^filter not found/);
+  }
+});
+
+test('pending nonces count every send, before any has spread', async () => {
+  const { rpc, stub, calls } = await startEvmPool();
+  const sentTo = (name: string) => calls('eth_sendRawTransaction').filter((c) => c.node === name);
+  stub('eth_getTransactionCount', (_, { name }) => ({ result: sentTo(name).length }));
+  await times(12, (index) => rpc('eth_sendRawTransaction', hex(16 + index)));
+  const nonces = await times(12, () => rpc('eth_getTransactionCount', ACCOUNT, 'pending'));
+  expect(new Set(nonces.map(({ result }) => result))).toEqual(new Set([12]));
+});
+
+test('after a dropped socket a raw transaction is sent again, and a node-signed one is not', async () => {
+  const routes = [{ match: 'eth_sendTransaction', kind: 'write' }];
+  const { rpc, nodes, calls } = await startEvmPool([0, 0], { routes });
+  for (const node of nodes) node.faults = { answer: 'drop' };
+  expect((await rpc('eth_sendTransaction', {})).error.message).toMatch(/outcome .* is unknown/);
+  expect(calls('eth_sendTransaction')).toHaveLength(1);
+  await rpc('eth_sendRawTransaction', '0x01');
+  expect(nodesOf(calls('eth_sendRawTransaction'))).toEqual(['a', 'b']);
+});
+
+test('a backup gets its own headers, serves only in need, and rests after a 429', async () => {
+  const b = { backup: true, headers: { 'x-api-key': 'paid' } };
+  const pool = await startEvmPool([0, 0], { nodes: { b } });
+  const { rpc, nodes, seen, stub, stateOf } = pool;
+  await times(20, (data) => rpc('eth_call', { data }));
+  expect(nodesOf(seen)).toEqual(['a']);
+  await nodes[0]!.stop();
+  expect((await rpc('eth_call', {})).result).toBe(hex(1000));
+  expect(seen.at(-1)).toMatchObject({ node: 'b', headers: b.headers });
+
+  let isLimited = true;
+  stub('eth_getCode', () => (isLimited ? { raw: { status: 429, body: 'no' } } : { result: '0x' }));
+  expect((await rpc('eth_getCode', ACCOUNT)).error.code).toBe(-32002);
+  expect(stateOf('b')).not.toBe('down');
+  isLimited = false;
+  await expect.poll(async () => (await rpc('eth_getCode', ACCOUNT)).result).toBe('0x');
+});
+
+test('a syncing node and one on another chain do not serve', async () => {
+  const { nodes, stub, stateOf } = await startEvmPool([0, 0, 0], { network: 31337 });
+  nodes[1]!.faults = { syncing: true };
+  stub('eth_syncing', () => ({ result: { currentBlock: '0x5', highestBlock: '0x5' } }), [
+    nodes[0]!,
+  ]);
+  stub('eth_chainId', () => ({ result: '0x1' }), [nodes[2]!]);
+  await nodes[2]!.stop();
+  await expect.poll(() => stateOf('c')).toBe('down');
+  await nodes[2]!.start();
+  const states = () => nodes.map(({ name }) => stateOf(name));
+  await expect.poll(states).toEqual(['healthy', 'syncing', 'wrong-network']);
+});

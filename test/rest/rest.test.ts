@@ -1,0 +1,129 @@
+import { readFileSync } from 'node:fs';
+import { expect, test, vi } from 'vitest';
+import { cosmosApi, TENDERMINT } from '../../bench/mock-nodes/cosmos-api.js';
+import { examplePool } from '../../bench/mock-nodes/example-pool.js';
+import type { MockApi } from '../../bench/mock-nodes/mock-node.js';
+import { parseConfig } from '../../src/config/load-config.js';
+import { startMockPool } from '../evm/mock-pool.js';
+import { configText } from '../support/balancer.js';
+
+const BALANCE = '/cosmos/bank/v1beta1/balances/cosmos1a';
+const at = (height: number) => ({ headers: { 'x-cosmos-block-height': `${height}` } });
+const twenty = <Result>(action: () => Promise<Result>) =>
+  Promise.all(Array.from({ length: 20 }, action));
+
+/** The answers of the HTTP API plugin in Lisk SDK 5. */
+const liskApi: MockApi = ({ url, method }, { copy, faults }) => {
+  const found = (data: unknown) => ({ body: JSON.stringify({ data, meta: {} }) });
+  const { height } = copy;
+  if (url === '/api/node/info') {
+    const identity = { version: '3.0.0', networkIdentifier: 'ccb837b2' };
+    const head = { height, lastBlockID: copy.idOf(height), finalizedHeight: height - 150 };
+    return found({ ...identity, ...head, syncing: faults.syncing ?? false });
+  }
+  const asked = Number(/^\/api\/blocks\?height=(\d+)/.exec(url)?.[1]);
+  if (asked <= height) return found([{ header: { id: copy.idOf(asked), height: asked } }]);
+  if (method === 'POST') return found({ transactionId: 'ab12' });
+  return { status: 404, body: '{"errors":[{"message":"not found"}]}' };
+};
+
+const startLisk = (lags: number[]) =>
+  startMockPool(liskApi, lags, { ...examplePool('lisk.yaml'), nodes: {} });
+const startCosmos = (lags: number[]) =>
+  startMockPool(cosmosApi, lags, { ...examplePool('cosmos.yaml'), nodes: {} });
+
+test('Lisk: a height that was read is found, and a final block is cached', async () => {
+  const { ask, forge, seen } = await startLisk([0, 3, 3]);
+  for (const { json } of await twenty(() => ask('/api/node/info'))) {
+    expect(json.data.height).toBe(1000);
+  }
+  expect((await ask('/api/blocks?height=1000')).json.data[0].header.height).toBe(1000);
+  expect((await ask('/api/blocks?height=1001')).status).toBe(404);
+  await ask('/api/blocks?height=5');
+  await forge();
+  expect((await ask('/api/blocks?height=1001')).status).toBe(200);
+  await ask('/api/blocks?height=5');
+  expect(seen.filter(({ url }) => url.endsWith('=5'))).toHaveLength(1);
+});
+
+test('Lisk: forging is denied in any spelling, in its own error format', async () => {
+  const { ask, seen } = await startLisk([0]);
+  for (const path of ['/api/forging', '/API/Forging/', '//api/%66orging/info']) {
+    expect(await ask(path, { method: 'PATCH' })).toMatchObject({
+      status: 403,
+      json: { errors: [{ message: expect.stringMatching(/denied/) }] },
+    });
+  }
+  expect(seen).toEqual([]);
+});
+
+test('Lisk: a write is not replayed, and forked and syncing nodes are set aside', async () => {
+  const { ask, seen, nodes, stateOf } = await startLisk([0, 0, 0, 0]);
+  nodes[2]!.copy.fork(2);
+  nodes[3]!.faults = { syncing: true };
+  await expect.poll(() => [stateOf('c'), stateOf('d')]).toEqual(['forked', 'syncing']);
+  nodes[0]!.faults = nodes[1]!.faults = { answer: 'drop' };
+  expect((await ask('/api/transactions', { json: {} })).text).toMatch(/outcome .* is unknown/);
+  expect(seen).toHaveLength(1);
+});
+
+test('Cosmos: the height header finds a node with that state', async () => {
+  const { ask, nodes } = await startCosmos([0, 3]);
+  nodes[0]!.faults = { prunedBelow: 900 };
+  for (const [asked, read] of [
+    [0, 1000],
+    [999, 999],
+    [5, 5],
+  ] as const) {
+    for (const { json } of await twenty(() => ask(BALANCE, at(asked)))) {
+      expect(json.balances[0].amount).toBe(`${read}`);
+    }
+  }
+  expect((await ask(BALANCE, at(2000))).json.message).toMatch(/in the future/);
+  for (const { json } of await twenty(() => ask(`${TENDERMINT}/blocks/latest`, at(5)))) {
+    expect(json.block.header.height).toBe('1000');
+  }
+  expect((await ask(`${TENDERMINT}/blocks/1001`)).status).toBe(400);
+});
+
+test('Cosmos: state that trails the newest block is not served', async () => {
+  const { ask, nodes } = await startCosmos([0, 0]);
+  nodes[0]!.api = (request, node) => cosmosApi({ ...request, ...at(999) }, node);
+  for (const { json } of await twenty(() => ask(BALANCE))) {
+    expect(json.balances[0].amount).toBe('1000');
+  }
+});
+
+test('Cosmos: HTML and cut-off answers fail over, and valid errors pass', async () => {
+  const { ask, nodes, seen } = await startCosmos([0, 0, 0]);
+  expect((await ask('/cosmos/nothing')).json.code).toBe(12);
+  expect(seen).toHaveLength(1);
+  nodes[0]!.faults = { answer: 'html' };
+  nodes[1]!.faults = { answer: 'cut-off' };
+  for (const { json } of await twenty(() => ask(BALANCE))) expect(json.balances).toHaveLength(1);
+  expect((await ask('/cosmos/tx/v1beta1/simulate', { json: {} })).status).toBe(200);
+});
+
+test('a probe that names a wrong field says which', async () => {
+  const { nodes, reload, node } = await startLisk([0]);
+  const pool = JSON.parse(JSON.stringify(examplePool('lisk.yaml')).replace('lastBlockID', 'tip'));
+  await reload({ pools: { main: { ...pool, nodes: [{ name: 'a', url: nodes[0]!.url }] } } });
+  await expect.poll(() => JSON.stringify(node('a'))).toMatch(/probes\.head .* no data\.tip/);
+});
+
+test.for([
+  [{ probes: undefined }, /probes/],
+  [{ heights: [{ match: 'GET /blocks/:id' }] }, /name the height once/],
+  [{ heights: [{ match: 'GET /*/:height' }] }, /name the height once/],
+  [{ notFound: [{}] }, /give a status/],
+] as const)('a mistake in the description is named: %j', ([change, message]) => {
+  const nodes = [{ name: 'a', url: 'http://127.0.0.1:1' }];
+  const text = configText({ pools: { main: { ...examplePool('lisk.yaml'), nodes, ...change } } });
+  expect(() => parseConfig(text, { file: 'test.yaml' })).toThrow(message);
+});
+
+test.for(['lisk', 'cosmos', 'evm'])('examples/%s.yaml is valid as it stands', (name) => {
+  vi.stubEnv('PROVIDER_KEY', 'key');
+  const file = `examples/${name}.yaml`;
+  expect(Object.keys(parseConfig(readFileSync(file, 'utf8'), { file }).pools)).not.toEqual([]);
+});
