@@ -9,7 +9,8 @@ import {
 import { jsonAnswer } from '../../src/chains/answer.js';
 import { systemClock } from '../../src/clock.js';
 import type { NodeConfig } from '../../src/config/pool-schema.js';
-import { describeFailure, NodeLink } from './node-link.js';
+import { NodeLink } from './node-link.js';
+import { describeFailure } from './transport-errors.js';
 
 export interface Recognised extends NodeIdentity {
   readonly chain: string;
@@ -35,7 +36,7 @@ export async function recognise(
   node: NodeConfig,
   chains: Readonly<Record<string, Chain>>,
 ): Promise<Recognised | string> {
-  const link = new NodeLink(node, TIMEOUTS);
+  const link = new NodeLink(node, TIMEOUTS, systemClock);
   const failures = [];
   try {
     for (const [name, chain] of Object.entries(chains)) {
