@@ -54,6 +54,6 @@ function readiness(balancer: Balancer, query: URLSearchParams): Answer {
     .flatMap((fleet) => [...fleet.ledgers.values()])
     .filter(({ name }) => (query.get('ledger') ?? name) === name);
   if (ledgers.length === 0) throw new AdminError(503, 'No such pool or ledger is known');
-  const ready = !balancer.isClosing && isReady(ledgers);
+  const ready = balancer.takesTraffic && isReady(ledgers);
   return jsonAnswer(ready ? 200 : 503, { ready });
 }

@@ -76,7 +76,7 @@ export function statusOf(balancer: Balancer): Status {
   const health = balancer.health.status();
   const ledgers = balancer.fleets.flatMap((fleet) => [...fleet.ledgers.values()]);
   return {
-    ready: !balancer.isClosing && isReady(ledgers),
+    ready: balancer.takesTraffic && isReady(ledgers),
     pools: balancer.fleets.map(poolStatus),
     warnings: [...balancer.problems, ...health.warnings],
     health,
