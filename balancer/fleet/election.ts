@@ -49,10 +49,13 @@ export function rankBranches(
   }
 
   const staleness = ({ leader }: Branch): number => Math.abs(time.age(leader.tip.head) ?? 0);
+  // A follower that stuck short of the served block has no claim against a live branch.
+  const isIncumbent = ({ isServed, leader: { tip } }: Branch): boolean =>
+    isServed && (tip.head.height >= (served?.head.height ?? 0) || time.isFresh(tip.head));
   return branches.sort(
     (a, b) =>
       b.members.length - a.members.length ||
-      Number(b.isServed) - Number(a.isServed) ||
+      Number(isIncumbent(b)) - Number(isIncumbent(a)) ||
       staleness(a) - staleness(b) ||
       replicas.indexOf(a.leader) - replicas.indexOf(b.leader),
   );

@@ -18,13 +18,13 @@ export class FleetNode {
   drained = false;
   /** Called when the node stops answering, so that reads waiting on it can move. */
   readonly onLost = new Set<{ nodeLost(): void }>();
-  private identified: { at: number; done: Promise<void> } | undefined;
+  private identified: { by: ChainAdapter; at: number; done: Promise<void> } | undefined;
 
   constructor(
     public config: NodeConfig,
     public link: NodeLink,
     readonly health: NodeHealth,
-    private readonly fleet: { identified(node: FleetNode): void },
+    private readonly fleet: { identified(): void },
   ) {
     this.name = config.name;
   }
@@ -35,15 +35,15 @@ export class FleetNode {
 
   /** Asks the node what it is, unless that was done lately. */
   identify(adapter: ChainAdapter, clock: Clock): Promise<void> {
-    if (!this.identified || clock.now() - this.identified.at > IDENTITY_LASTS_MS) {
+    if (this.identified?.by !== adapter || clock.now() - this.identified.at > IDENTITY_LASTS_MS) {
       const done = adapter.identify(this.link).then((identity) => {
         const time = identity.time ?? Date.parse(this.link.date ?? '');
         this.identity = identity;
         this.clockOffset = time - clock.wall() || 0;
         this.isIdentified = true;
-        this.fleet.identified(this);
+        this.fleet.identified();
       });
-      this.identified = { at: clock.now(), done };
+      this.identified = { by: adapter, at: clock.now(), done };
       done.catch(() => this.forgetIdentity());
     }
     return this.identified.done;

@@ -59,7 +59,6 @@ export class Fleet implements LedgerHost {
     const nodes = config.nodes.map((node) => this.keepOrAdd(node, config));
     for (const { link } of this.nodes.filter((node) => !nodes.includes(node))) void link.close();
     this.nodes = nodes;
-    if (adapter !== this.adapter) for (const node of nodes) node.forgetIdentity();
     this.config = config;
     this.adapter = adapter;
     this.time.blockTime = config.blockTime;
@@ -87,12 +86,18 @@ export class Fleet implements LedgerHost {
     this.review();
   }
 
-  /** Takes in what a node has said of itself. */
-  identified({ identity }: FleetNode): void {
+  /** Takes in what the nodes have said of themselves. */
+  identified(): void {
     if (this.isStopped) return;
     const known = this.nodes.filter((node) => node.isIdentified);
     this.time.setOffsets(known.map((node) => node.clockOffset));
-    for (const name of identity.ledgers ?? []) this.ledger(name);
+    const named = new Set([MAIN, ...known.flatMap(({ identity }) => identity.ledgers ?? [])]);
+    for (const name of named) this.ledger(name);
+    for (const [name, ledger] of this.ledgers) {
+      if (named.has(name)) continue;
+      ledger.stop();
+      this.ledgers.delete(name);
+    }
   }
 
   /** Takes in what has changed with time alone, or outside any one ledger. */

@@ -48,6 +48,8 @@ export class Ledger implements Watched {
   isWidelyHeld = true;
   /** False until the first probes are in. A vote among the first to answer could be captured. */
   isOpen = false;
+  /** Stays true when nodes are added, so that a reload does not make the balancer unready. */
+  hasProbedAll = false;
   /** Where every replica stands. Requests' traces share it until something changes. */
   snapshot: readonly ReplicaSnapshot[] = [];
   /** Each is woken once, at the next change. */
@@ -102,10 +104,6 @@ export class Ledger implements Watched {
     return whenBehind === 'serve' && this.best >= 0 ? Math.min(floor, this.best) : floor;
   }
 
-  get hasProbedAll(): boolean {
-    return this.replicas.every(({ absence }) => absence?.state !== 'unknown');
-  }
-
   setNodes(nodes: readonly FleetNode[]): void {
     const existing = new Map(this.replicas.map((replica) => [replica.node, replica]));
     this.replicas = nodes.map((node) => existing.get(node) ?? new Replica(node));
@@ -119,6 +117,7 @@ export class Ledger implements Watched {
     for (const replica of this.replicas.filter((added) => !this.watchers.has(added))) {
       this.watchers.set(replica, new HeadWatcher(replica, this));
       this.probe(replica, () => {
+        this.hasProbedAll ||= this.replicas.every(({ absence }) => absence?.state !== 'unknown');
         if (this.hasProbedAll) this.open();
       });
     }

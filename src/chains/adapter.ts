@@ -27,7 +27,7 @@ export interface NodeIdentity {
   readonly version?: string;
   /** The node's clock in Unix milliseconds, when it can be had more exactly than from `Date`. */
   readonly time?: number;
-  /** Ledgers beside the main one that the node showed. */
+  /** Every ledger to track beside the main one. */
   readonly ledgers?: readonly string[];
 }
 

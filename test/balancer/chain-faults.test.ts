@@ -150,6 +150,25 @@ test('a node on another network is outvoted, or refused outright when one is con
   }
 });
 
+test('a forger that was reset is followed, although a follower is stuck on the old chain', async () => {
+  const { a, chain, ask } = await startAschPool({
+    nodes: 2,
+    chain: live,
+    before: ([, b]) => b!.records.freeze(30),
+  });
+  await ask(RECORD);
+  a.records.fork(chain.records.height);
+  a.records.lag(40);
+  await expect.poll(async () => (await ask(RECORD)).height).toBeLessThan(60);
+});
+
+test('a side chain that is no longer listed is no longer tracked', async () => {
+  const { reload, settings, served, ask } = await startAschPool();
+  await reload({ pools: { main: { ...settings.pools.main, sideChains: [] } } });
+  await expect.poll(() => served('records')).toBeUndefined();
+  expect((await ask(RECORD)).status).toBe(404);
+});
+
 test('a side chain dead on every node leaves the main chain serving', async () => {
   const { nodes, a, ask, admin, node } = await startAschPool();
   for (const each of nodes) each.faults = { sideChain: 'dead' };

@@ -54,6 +54,8 @@ export function classify(
   }
   const rule = findRule(rules, request.method, names);
   if (rule) applyRule(call, rule);
+  // A body is no part of the key, and a handler may read one.
+  if (request.body) call.cacheKey = undefined;
   return call.kind !== 'denied' && isAmbiguous(request.url) ? refusals.badPath : call;
 }
 
