@@ -7,7 +7,8 @@ const SOONEST_HEDGE_MS = 25;
 
 class LearntCost implements RouteCost {
   ms = 10;
-  hedgeAfter = 1000;
+  /** Until the route is known, a query of a second or two must not be doubled. */
+  hedgeAfter = 2500;
   private samples = 0;
   private mean = 0;
 
