@@ -1,0 +1,74 @@
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { fileURLToPath } from 'node:url';
+import { Argument, Command } from 'commander';
+import { runProgram } from '../cli/run-program.js';
+import { untilStopped } from '../cli/until-stopped.js';
+import { UserError } from '../src/errors.js';
+import { ablation } from './balancing/ablation.js';
+import { cpu } from './balancing/cpu.js';
+import { explorer } from './balancing/explorer.js';
+import { probe, stale } from './balancing/freshness.js';
+import { calm, turns, variations } from './balancing/latency.js';
+import { scale } from './balancing/scale.js';
+import type { Settings } from './balancing/settings.js';
+import { soak } from './balancing/soak.js';
+import { publish, tidy } from './harness/report.js';
+import { Scope } from './harness/scope.js';
+
+const PAGE = fileURLToPath(new URL('../../docs/benchmarks.md', import.meta.url));
+
+/** Those that measure CPU come last, when the soak has ended. */
+const BENCHMARKS = { soak, turns, variations, calm, ablation, stale, probe, explorer, cpu, scale };
+const NEED_THE_MACHINE: readonly Name[] = ['explorer', 'cpu', 'scale'];
+type Name = keyof typeof BENCHMARKS;
+const NAMES = Object.keys(BENCHMARKS) as Name[];
+
+interface Options extends Settings {
+  readonly write: boolean;
+}
+
+async function runOne(name: Name, options: Options): Promise<void> {
+  console.error(`Running ${name}…`);
+  const report = await BENCHMARKS[name](options);
+  console.log(await tidy(`## ${name}\n\n${report.markdown}`));
+  if (options.write && !options.quick) await publish(PAGE, name, report);
+}
+
+/** The soak is long and light, so it runs beside the others in a process of its own. */
+function soakAside(scope: Scope, { quick, write, seed }: Options): Promise<unknown[]> {
+  const flags = [...(quick ? ['--quick'] : []), ...(write ? [] : ['--no-write'])];
+  const child = fork(fileURLToPath(import.meta.url), ['soak', '--seed', `${seed}`, ...flags]);
+  scope.defer(() => child.kill());
+  return once(child, 'exit');
+}
+
+async function run(asked: Name[], options: Options): Promise<void> {
+  if (!Number.isInteger(options.seed)) throw new UserError('--seed takes a whole number');
+  if (options.traces === undefined) console.error('Without --traces, real traces are left out.');
+  const names = NAMES.filter((name) => asked.length === 0 || asked.includes(name));
+  await Scope.run(async (scope) => {
+    let soaking: Promise<unknown[]> = Promise.resolve([0]);
+    for (const name of names) {
+      if (NEED_THE_MACHINE.includes(name)) await soaking;
+      if (name === 'soak' && names.length > 1) soaking = soakAside(scope, options);
+      else await runOne(name, options);
+    }
+    if ((await soaking)[0] !== 0) throw new UserError('the soak failed');
+  });
+}
+
+void untilStopped()
+  .then(() => Scope.closeAll())
+  .then(() => process.exit(130));
+
+await runProgram(
+  new Command('bench')
+    .description('Compares Chainvane with nginx, HAProxy and http-proxy, on Linux.')
+    .addArgument(new Argument('[benchmarks...]', 'all of them when left out').choices(NAMES))
+    .option('--traces <folder>', 'CSV files with a cpu column, one row a second')
+    .option('--seed <number>', 'decides the traffic and the faults', Number, 1)
+    .option('--quick', 'short runs, which are only printed', false)
+    .option('--no-write', 'leave docs/benchmarks.md as it is')
+    .action(run),
+);
