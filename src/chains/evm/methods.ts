@@ -91,7 +91,12 @@ const KNOWN: Method[] = [
   ...of('read', { role: 'use-filter' }, 'eth_getFilterChanges eth_getFilterLogs'),
   ...of('timeless', { role: 'use-filter' }, 'eth_uninstallFilter'),
   ...of('timeless', { role: 'subscription' }, 'eth_subscribe eth_unsubscribe'),
-  ...of('timeless', {}, 'web3_clientVersion web3_sha3 net_listening net_peerCount eth_accounts'),
+  ...of(
+    'timeless',
+    {},
+    `web3_clientVersion web3_sha3 net_listening net_peerCount rpc_modules eth_accounts eth_coinbase
+     eth_protocolVersion eth_mining eth_hashrate eth_config eth_capabilities`,
+  ),
   ...of('pending', {}, 'txpool_status txpool_content txpool_contentFrom txpool_inspect'),
   ...of('signed-write', { role: 'send' }, 'eth_sendRawTransaction'),
   ...of('signed-write', {}, 'eth_sendRawTransactionSync eth_sendRawTransactionConditional'),

@@ -1,0 +1,20 @@
+import { expect, test } from 'vitest';
+import { runHistory } from '../../bench/history/run-history.js';
+import { cosmosDialect, evmDialect, startMockSubject } from '../../bench/mock-nodes/subjects.js';
+
+const BLOCK_TIME = 500;
+
+test.concurrent.for([
+  { chain: 'evm', dialect: evmDialect },
+  { chain: 'rest', dialect: cosmosDialect },
+])('$chain keeps the guarantees through every fault', { timeout: 300_000 }, async ({ dialect }) => {
+  const subject = await startMockSubject(dialect, BLOCK_TIME);
+  const report = await runHistory(subject, {
+    seed: 1,
+    clients: 4,
+    isDone: ({ outages }) => outages.length >= subject.faults.length,
+  });
+  expect(report.violations.slice(0, 5)).toEqual([]);
+  expect(report.uncachedReads).toBeGreaterThan(200);
+  expect(Math.min(report.writes, report.restarts, report.falls)).toBeGreaterThan(0);
+});
