@@ -13,6 +13,7 @@ import { calm, turns, variations } from './balancing/latency.js';
 import { scale } from './balancing/scale.js';
 import type { Settings } from './balancing/settings.js';
 import { soak } from './balancing/soak.js';
+import { readBusyTraces } from './balancing/traces.js';
 import { publish, tidy } from './harness/report.js';
 import { Scope } from './harness/scope.js';
 
@@ -21,6 +22,7 @@ const PAGE = fileURLToPath(new URL('../../docs/benchmarks.md', import.meta.url))
 /** Those that measure CPU come last, when the soak has ended. */
 const BENCHMARKS = { soak, turns, variations, calm, ablation, stale, probe, explorer, cpu, scale };
 const NEED_THE_MACHINE: readonly Name[] = ['explorer', 'cpu', 'scale'];
+const REPLAY_TRACES: readonly Name[] = ['variations', 'ablation'];
 type Name = keyof typeof BENCHMARKS;
 const NAMES = Object.keys(BENCHMARKS) as Name[];
 
@@ -45,8 +47,10 @@ function soakAside(scope: Scope, { quick, write, seed }: Options): Promise<unkno
 
 async function run(asked: Name[], options: Options): Promise<void> {
   if (!Number.isInteger(options.seed)) throw new UserError('--seed takes a whole number');
-  if (options.traces === undefined) console.error('Without --traces, real traces are left out.');
   const names = NAMES.filter((name) => asked.length === 0 || asked.includes(name));
+  if (!options.traces && names.some((name) => REPLAY_TRACES.includes(name))) {
+    console.error('Without --traces, the rows for real traces are left out.');
+  }
   await Scope.run(async (scope) => {
     let soaking: Promise<unknown[]> = Promise.resolve([0]);
     for (const name of names) {
@@ -70,5 +74,11 @@ await runProgram(
     .option('--seed <number>', 'decides the traffic and the faults', Number, 1)
     .option('--quick', 'short runs, which are only printed', false)
     .option('--no-write', 'leave docs/benchmarks.md as it is')
-    .action(run),
+    .action(
+      async (asked: Name[], { traces, ...flags }: Omit<Options, 'traces'> & { traces?: string }) =>
+        run(asked, {
+          ...flags,
+          traces: traces === undefined ? undefined : await readBusyTraces(traces),
+        }),
+    ),
 );

@@ -1,11 +1,8 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { parse } from 'csv-parse/sync';
-import { UserError } from '../../src/errors.js';
 import { seededRandom, type Random } from '../../src/random.js';
 import type { Conditions } from '../../src/simulator/modelled-host.js';
 import type { Query } from '../harness/traffic.js';
 import { RECORD_MS, recordRead, SIDE_CHAIN } from './queries.js';
+import { mean, type Trace } from './traces.js';
 
 /** A fleet, what befalls its hosts, and the traffic that it gets. */
 export interface Situation {
@@ -31,12 +28,11 @@ const MEAN_LOST = LOST_IN_TURN / MIXED_CORES.length;
 /** Every host has had its turn after this long. */
 export const CYCLE_SECONDS = TURN_SECONDS * MIXED_CORES.length;
 
-const sum = (values: readonly number[]): number => values.reduce((a, b) => a + b, 0);
 const wrap = (value: number, length: number): number => ((value % length) + length) % length;
 
 /** Requests a second. */
 export function rateOf({ load, cores, lost = 0, meanMs = RECORD_MS }: Situation): number {
-  return (load * sum(cores) * (1 - lost) * 1000) / meanMs;
+  return (load * mean(cores) * cores.length * (1 - lost) * 1000) / meanMs;
 }
 
 export function takingTurns(load = USUAL_LOAD): Situation {
@@ -105,38 +101,19 @@ export function cheapAndHeavy(): Situation {
   };
 }
 
-/** The `cpu` columns of a folder's files that are busy enough to disturb a node. */
-function busyTraces(folder: string): number[][] {
-  const traces = readdirSync(folder)
-    .filter((file) => file.endsWith('.csv'))
-    .sort()
-    .map((file) =>
-      parse<{ cpu?: string }>(readFileSync(join(folder, file)), { columns: true, bom: true }).map(
-        ({ cpu }) => Number(cpu),
-      ),
-    )
-    .filter((trace) => sum(trace) / trace.length >= 0.1 && trace.every((cpu) => cpu <= 1));
-  if (traces.length > 0) return traces;
-  throw new UserError(
-    `${folder} has no CSV file whose cpu column holds fractions with a mean of 0.1 or more`,
-  );
-}
-
 /** Each host replays a busy trace from a random place. */
-export function replayed(folder: string, seed: number): Situation {
-  const traces = busyTraces(folder);
+export function replayed(traces: readonly Trace[], seed: number): Situation {
   const random = seededRandom(seed);
   const starts = MIXED_CORES.map(() => random());
   const cpuAt = (host: number, second: number): number => {
     const trace = traces[host % traces.length] ?? [];
     return trace[wrap(Math.floor((starts[host] ?? 0) * trace.length + second), trace.length)] ?? 0;
   };
-  const lost = traces.flat();
   return {
     title: 'Real traces',
     cores: MIXED_CORES,
     load: USUAL_LOAD,
-    lost: sum(lost) / lost.length,
+    lost: mean(traces.flat()),
     query: recordRead,
     conditions: (host, second) => ({ cpu: cpuAt(host, second) }),
   };

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { replayed } from '../../bench/balancing/situations.js';
+import { readBusyTraces } from '../../bench/balancing/traces.js';
 import { barChart } from '../../bench/harness/charts.js';
 import { publish, table } from '../../bench/harness/report.js';
 import { Scope } from '../../bench/harness/scope.js';
@@ -40,8 +40,14 @@ test('publishing replaces one marked place and keeps the prose', async () => {
   await expect(publish(page, 'soak', { markdown: '' })).rejects.toThrow('no place marked');
 });
 
-test('a trace folder with nothing to replay is refused by name', () => {
+test('only busy traces are replayed, and a folder with none is refused', async () => {
   const folder = scratchDir();
-  writeFileSync(join(folder, 'percent.csv'), 'timestamp,cpu\n1,55\n');
-  expect(() => replayed(folder, 1)).toThrow(`${folder} has no CSV file`);
+  const save = (file, cpu) => {
+    const rows = Array.from({ length: 30 }, (_, second) => `${1_700_000_000 + second},${cpu}`);
+    writeFileSync(join(folder, file), ['timestamp,cpu', ...rows].join('\n'));
+  };
+  save('idle.csv', '0.01');
+  await expect(readBusyTraces(folder)).rejects.toThrow(`${folder} has no CSV file`);
+  save('busy.csv', '50%');
+  expect(await readBusyTraces(folder)).toEqual([Array(30).fill(0.5)]);
 });
