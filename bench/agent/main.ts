@@ -2,7 +2,10 @@
 // Usage: node dist/bench/agent/main.js [SECONDS] [BUNDLE]
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { appendFileSync, mkdtempSync, rmSync } from 'node:fs';
 import type { AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WebSocketServer } from 'ws';
 import { fieldOf, readKernelFile } from '../../agent/meters/kernel-file.js';
@@ -11,6 +14,7 @@ import { builtFile } from '../../src/built-file.js';
 import { NODE_HEADER } from '../../src/protocol/frames.js';
 
 const WARM_UP_MS = 10_000;
+const LOG_LINE_MS = 100;
 const [seconds = '60', bundle] = process.argv.slice(2);
 
 const frames = new Map<unknown, number>();
@@ -31,12 +35,19 @@ function startAgent(file: string, name: string, ...flags: string[]): [string, Ch
   return [name, start(file, 'agent', '--balancer', url, '--node', name, ...flags)];
 }
 
+const scratch = mkdtempSync(join(tmpdir(), 'chainvane-bench-'));
+const log = join(scratch, 'node.log');
+const writer = setInterval(() => {
+  appendFileSync(log, `${new Date().toISOString()} info applied block ${Date.now()}\n`);
+}, LOG_LINE_MS);
+
 const cli = builtFile('cli/main.js');
 const children = new Map([
   ['idle-node', start('-e', 'setInterval(() => {}, 1000)')],
   startAgent(cli, 'host'),
   startAgent(cli, 'cgroup', '--cgroup', '/'),
   startAgent(cli, 'process', '--pid', String(process.pid)),
+  startAgent(cli, 'log', '--log', log, '--state-dir', scratch),
   ...(bundle ? [startAgent(bundle, 'bundle')] : []),
 ]);
 const cpuSeconds = ({ pid = 0 }: ChildProcess): number => statOf(pid)?.cpuSeconds ?? NaN;
@@ -51,13 +62,15 @@ try {
   console.table(
     [...children].map(([name, child], index) => ({
       name,
-      samples: frames.get(name) ?? 0,
+      frames: frames.get(name) ?? 0,
       '% of a core': +((100 * (cpuSeconds(child) - Number(before[index]))) / +seconds).toFixed(2),
       'peak MB': +peakMb(child).toFixed(1),
       'over idle': +(peakMb(child) / peakMb(children.get('idle-node'))).toFixed(2),
     })),
   );
 } finally {
-  for (const child of children.values()) child.kill();
+  for (const child of children.values()) child.kill('SIGKILL');
+  clearInterval(writer);
   server.close();
+  rmSync(scratch, { recursive: true, maxRetries: 3 });
 }
