@@ -26,9 +26,11 @@ export class Exchange implements AttemptOwner, Cancellable {
   private first: Attempt | undefined;
   private second: Attempt | undefined;
   private patience: Patience | undefined;
-  /** Gives what the client gets when no node is left to try. */
-  private giveUp: (() => void) | undefined;
+  /** What the client gets when no node is left to try. */
+  private fallback: Refusal | { answer: Answer; basis: Basis } = refusals.nodesFailed;
   private attempts = 0;
+  /** A write was sent and not answered, so only a success can say what became of it. */
+  private isInDoubt = false;
   private isOver = false;
 
   constructor(
@@ -61,7 +63,7 @@ export class Exchange implements AttemptOwner, Cancellable {
   }
 
   refuse(refusal: Refusal): void {
-    if (this.end()) this.job.refuse(refusal);
+    if (this.end()) this.job.refuse(this.isInDoubt ? refusals.outcomeUnknown : refusal);
   }
 
   answered(attempt: Attempt, answer: Answer): void {
@@ -74,6 +76,7 @@ export class Exchange implements AttemptOwner, Cancellable {
     const { outcome } = verdict;
     attempt.trace.result = outcome;
     if (outcome === 'node-fault') return this.faulted(attempt, refusals.nodesFailed, true);
+    if (outcome !== 'good' && this.isInDoubt) return this.refuse(refusals.outcomeUnknown);
     if (outcome !== 'refused' && outcome !== 'pruned') {
       replica.breaker.succeeded();
       if (verdict.claims !== undefined) this.pool.claim(verdict.claims, replica.node);
@@ -85,8 +88,7 @@ export class Exchange implements AttemptOwner, Cancellable {
     this.demand.ruleOut(replica);
     const basis = { node: replica.node.name, outcome, height: -1, isSettled: false };
     const saysWhy = outcome === 'pruned' || isWrite(call);
-    this.giveUp = () =>
-      saysWhy ? this.job.reply(verdict.answer ?? answer, basis) : this.job.refuse(refusals.noNode);
+    this.fallback = saysWhy ? { answer: verdict.answer ?? answer, basis } : refusals.noNode;
     this.retry(attempt);
   }
 
@@ -189,7 +191,7 @@ export class Exchange implements AttemptOwner, Cancellable {
       this.ledger.probe(attempt.replica);
       demand.passOver(attempt.replica);
     }
-    this.giveUp = () => job.refuse(refusals.behind);
+    this.fallback = refusals.behind;
     this.retry(attempt);
   }
 
@@ -217,7 +219,7 @@ export class Exchange implements AttemptOwner, Cancellable {
     attempt.trace.result = 'throttled';
     attempt.replica.node.load.throttledUntil = now + 1000 * Math.min(seconds, LONGEST_THROTTLE_S);
     this.demand.ruleOut(attempt.replica);
-    this.giveUp = () => this.job.refuse(refusals.overloaded);
+    this.fallback = refusals.overloaded;
     if (this.mayRepeat) this.retry(attempt);
     else this.fail();
   }
@@ -227,13 +229,11 @@ export class Exchange implements AttemptOwner, Cancellable {
     const { replica, wasSent } = attempt;
     const now = pool.clock.now();
     replica.breaker.failed(now);
-    if (wasSent && !this.mayRepeat) {
-      return this.refuse(isWrite(job.call) ? refusals.outcomeUnknown : refusal);
-    }
+    this.isInDoubt ||= wasSent && isWrite(job.call);
+    if (wasSent && !this.mayRepeat) return this.refuse(refusal);
     if (isFinalForNode) demand.ruleOut(replica);
     else demand.passOver(replica);
-    this.giveUp = () =>
-      job.refuse(wasSent && isWrite(job.call) ? refusals.outcomeUnknown : refusal);
+    this.fallback = refusal;
     if (wasSent && !this.second && !pool.retries.spend(now)) this.fail();
     else this.retry(attempt);
   }
@@ -249,8 +249,9 @@ export class Exchange implements AttemptOwner, Cancellable {
   }
 
   private fail(): void {
-    if (!this.giveUp) this.refuse(refusals.nodesFailed);
-    else if (this.end()) this.giveUp();
+    const { fallback } = this;
+    if ('code' in fallback) this.refuse(fallback);
+    else if (this.end()) this.job.reply(fallback.answer, fallback.basis);
   }
 
   private release(attempt: Attempt): void {

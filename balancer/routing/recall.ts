@@ -56,7 +56,8 @@ export class Recall {
     const { pool, cache, underWay } = this;
     const key = keyOf(job);
     if (key === undefined) return pool.exchange(ledger, job);
-    const floor = Math.max(ledger.floor, job.caller.minHeight);
+    const named = Math.min(job.call.height ?? -1, ledger.best);
+    const floor = Math.max(ledger.floor, job.caller.minHeight, named);
     const { epoch, height: servedHeight } = ledger.served;
 
     const entry = cache.get(key);

@@ -5,6 +5,7 @@ import type { ListenerUrls } from '../../balancer/listeners.js';
 import { loadConfig, parseConfig, type LoadedConfig } from '../../src/config/load-config.js';
 import { UserError } from '../../src/errors.js';
 import type { FleetEvent } from '../../src/events.js';
+import { parseNodes } from '../node-arguments.js';
 import { untilStopped } from '../until-stopped.js';
 
 interface Options {
@@ -70,10 +71,6 @@ function fromFlags({ chain, node, listen, admin, agents, dataDir }: Options): Lo
   if (chain === undefined || node === undefined) {
     throw new UserError('give --config FILE, or --chain with one --node URL for each node');
   }
-  const nodes = node.map((text, index) => {
-    const [, name = `node${index + 1}`, url] = /^(?:([\w.-]+)=)?(.*)$/s.exec(text) ?? [];
-    return { name, url };
-  });
   const token = (name: string): string | undefined =>
     process.env[name] ? `\${${name}}` : undefined;
   const config = {
@@ -81,7 +78,7 @@ function fromFlags({ chain, node, listen, admin, agents, dataDir }: Options): Lo
     dataDir,
     admin: { listen: admin, token: token('CHAINVANE_ADMIN_TOKEN') },
     agents: { listen: agents, token: token('CHAINVANE_AGENT_TOKEN') },
-    pools: { main: { chain, nodes } },
+    pools: { main: { chain, nodes: parseNodes(node) } },
   };
   return parseConfig(JSON.stringify(config), { file: 'command line' });
 }

@@ -41,3 +41,8 @@ const CHANGES_SHAPE = /\\|%2f|%5c|\/(?:\.|%2e){1,2}(?:\/|$)/i;
 export function isAmbiguous(url: string): boolean {
   return CHANGES_SHAPE.test(pathOf(url));
 }
+
+/** A path without the segments that look like identifiers, which seldom change its cost. */
+export function shapeOf(path: string): string {
+  return path.slice(0, 200).replace(/\/[^/]*[^a-z/-][^/]*/g, '/');
+}

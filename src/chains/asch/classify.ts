@@ -1,7 +1,7 @@
 import { findRule, type RouteRule } from '../../config/route-rules.js';
 import { MAIN } from '../adapter.js';
 import type { Call, ChainRequest } from '../call.js';
-import { isAmbiguous, normalizePath, queryOf } from '../normalize-path.js';
+import { isAmbiguous, normalizePath, queryOf, shapeOf } from '../normalize-path.js';
 import { refusals, type Refusal } from '../refusal.js';
 import { mainRoutes, sideRoutes, type Route } from './routes.js';
 import type { SideChains } from './side-chains.js';
@@ -57,11 +57,6 @@ export function classify(
   // A body is no part of the key, and a handler may read one.
   if (request.body) call.cacheKey = undefined;
   return call.kind !== 'denied' && isAmbiguous(request.url) ? refusals.badPath : call;
-}
-
-/** A path without the segments that look like identifiers, which seldom change its cost. */
-function shapeOf(path: string): string {
-  return path.slice(0, 200).replace(/\/[^/]*[^a-z/-][^/]*/g, '/');
 }
 
 /** The wallet's files and socket.io. */
