@@ -1,6 +1,7 @@
 // CPU for each forecaster to keep a fleet's forecasts current, through the health-module interface.
 // Usage: node dist/bench/forecast/cost.js ONE_SECOND.csv [NODES]
 import { readDatasets } from '../../src/forecast/input/datasets.js';
+import { QUICK_MODELS } from '../../src/forecast/registry.js';
 import type { LoadSample } from '../../src/health/module.js';
 import { importModule } from '../../src/health/registry.js';
 
@@ -27,15 +28,7 @@ function cpuMs(work: () => void): number {
 
 console.log(`| Model | CPU per node-second | Busiest second, ${nodeCount} nodes | Warm start |`);
 console.log('|---|--:|--:|--:|');
-for (const name of [
-  'last-value',
-  'arima',
-  'arima-bp',
-  'lof-arima-bp',
-  'ridge',
-  'analogue',
-  'auto',
-]) {
+for (const name of QUICK_MODELS) {
   const create = await importModule(name);
   const module = await create({
     // The largest budget, so that `auto` shows its whole cost.

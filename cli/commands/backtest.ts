@@ -5,7 +5,7 @@ import { comparisonRows, medianRows } from '../../src/forecast/backtest/comparis
 import type { ModelScore } from '../../src/forecast/backtest/comparison.js';
 import { plotted, renderReport, type Plotted } from '../../src/forecast/backtest/report.js';
 import { blaming, labelOf, type Dataset } from '../../src/forecast/input/datasets.js';
-import { loadModel, MODEL_NAMES } from '../../src/forecast/registry.js';
+import { loadModel, MODEL_NAMES, QUICK_MODELS } from '../../src/forecast/registry.js';
 import {
   addForecastFlags,
   checkOutput,
@@ -23,16 +23,6 @@ interface Outcome {
   readonly scores: ModelScore[];
   readonly models: Plotted[];
 }
-
-const QUICK_MODELS = [
-  'last-value',
-  'arima',
-  'arima-bp',
-  'lof-arima-bp',
-  'ridge',
-  'analogue',
-  'auto',
-];
 
 export function register(program: Command): void {
   const command = program

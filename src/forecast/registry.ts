@@ -28,6 +28,17 @@ const MODELS: Record<string, Entry> = {
 
 export const MODEL_NAMES = Object.keys(MODELS);
 
+/** Those that learn as they run, and so need no training. */
+export const QUICK_MODELS = [
+  'last-value',
+  'arima',
+  'arima-bp',
+  'lof-arima-bp',
+  'ridge',
+  'analogue',
+  'auto',
+];
+
 /** A flag that several models share is listed once. */
 export const MODEL_FLAGS = Object.values(MODELS)
   .flatMap(({ flags = [] }) => flags)

@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { systemClock } from '../../src/clock.js';
 import { Store } from '../../src/store/store.js';
+import { openPage } from '../support/browser.js';
 import { runCli, scratchDir } from '../support/cli.js';
 import { samplesOf, spiky, writeLoadCsv } from './support.js';
 
@@ -66,20 +66,16 @@ it.each([
   expect(stderr).not.toContain('    at ');
 });
 
-it('writes a report that plots with no network, and shows names as text', async () => {
+it('writes a report that plots with no network, and shows names as text', async (context) => {
   const file = writeLoadCsv(spiky(400), '<img src=x>.csv');
   const report = join(scratchDir(), 'report.html');
   await runCli(['backtest', file, '--model', 'last-value,ridge', '--report', report]);
 
-  const browser = await chromium.launch({
-    executablePath: process.env.CHROMIUM ?? '/usr/bin/chromium',
-  });
-  onTestFinished(() => browser.close());
-  const page = await browser.newPage();
-  const problems = [];
-  page.on('pageerror', (error) => problems.push(error));
-  await page.goto(pathToFileURL(report).href);
-  page.on('request', (request) => problems.push(request.url()));
+  const { page, errors } = await openPage(context);
+  const requests = [];
+  page.on('request', (request) => requests.push(request.url()));
+  const { href } = pathToFileURL(report);
+  await page.goto(href);
 
   expect(await page.textContent('h2')).toBe(file);
   expect(await page.locator('.u-label').allTextContents()).toEqual([
@@ -92,5 +88,5 @@ it('writes a report that plots with no network, and shows names as text', async 
   const furthest = await drawing();
   await page.selectOption('#ahead', 'nearest');
   await expect.poll(drawing).not.toBe(furthest);
-  expect(problems).toEqual([]);
+  expect({ errors, requests }).toEqual({ errors: [], requests: [href] });
 });

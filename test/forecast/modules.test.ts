@@ -1,10 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { QUICK_MODELS } from '../../src/forecast/registry.js';
 import { importModule } from '../../src/health/registry.js';
 import { seededRandom } from '../../src/random.js';
 import { contextWith, drive, errorOf, sampleAt, samplesOf, spiky } from './support.js';
-
-const NAMES = ['last-value', 'arima', 'arima-bp', 'lof-arima-bp', 'ridge', 'analogue', 'auto'];
 
 async function create(name: string, ...context: Parameters<typeof contextWith>) {
   const createModule = await importModule(name);
@@ -16,7 +15,7 @@ async function create(name: string, ...context: Parameters<typeof contextWith>) 
 const isSound = ({ forecast }) => forecast.length === 10 && forecast.every((v) => v >= 0 && v <= 1);
 const repeated = (value: number, count: number) => new Array(count).fill(value);
 
-describe.each(NAMES)('%s as a health module', (name) => {
+describe.each(QUICK_MODELS)('%s as a health module', (name) => {
   it('forecasts from the first sample, for each node apart', async () => {
     const module = await create(name);
     expect(module.assess('a')).toBeUndefined();
@@ -71,7 +70,7 @@ describe('on a host with a regular job', () => {
   const errorWith = async (name: string, options = {}) =>
     errorOf(drive(await create(name, options), samplesOf(values)), values, 500);
 
-  it.each(NAMES.slice(2))('%s learns the pattern that ARIMA cannot', async (name) => {
+  it.each(QUICK_MODELS.slice(2))('%s learns the pattern that ARIMA cannot', async (name) => {
     expect(await errorWith(name)).toBeLessThan(0.3 * (await errorWith('arima')));
   });
 
