@@ -1,7 +1,7 @@
 import { spawn, spawnSync, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
+import { freePort } from '../../src/free-port.js';
 
 /** Undefined when neither server is on PATH. */
 export const storeProgram = ['valkey-server', 'redis-server'].find(
@@ -45,12 +45,4 @@ export class StoreServer {
   async stop(): Promise<void> {
     if (this.child?.kill('SIGKILL')) await once(this.child, 'exit');
   }
-}
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
 }

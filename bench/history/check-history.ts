@@ -1,7 +1,7 @@
 import type { Fall, History, Outage, Period, Read } from './history.js';
 
 export interface Violation {
-  readonly kind: 'backwards' | 'mislabelled' | 'doubled' | 'failed' | 'unjustified-fall';
+  readonly kind: 'backwards' | 'mislabelled' | 'doubled' | 'failed' | 'unjustified-fall' | 'stuck';
   readonly detail: string;
 }
 

@@ -67,6 +67,7 @@ export async function runHistory(subject: Subject, options: RunOptions): Promise
   );
   const clients = new Clients(subject, balancers, history);
   const signals: NodeJS.Signals[] = [];
+  const stuck: Violation[] = [];
   try {
     await Promise.all(balancers.map((balancer) => balancer.start()));
     await until(balancers, 'healthy', isHealthy);
@@ -77,6 +78,9 @@ export async function runHistory(subject: Subject, options: RunOptions): Promise
       await play(episode, subject, balancers, history);
       if (episode.restart) signals.push(episode.restart.signal);
     }
+  } catch (error) {
+    if (!(error instanceof NotSeen)) throw error;
+    stuck.push({ kind: 'stuck', detail: error.message });
   } finally {
     await clients.stop();
     await Promise.all([subject.stop(), ...balancers.map((balancer) => balancer.stop())]);
@@ -91,7 +95,7 @@ export async function runHistory(subject: Subject, options: RunOptions): Promise
     restarts: signals.length,
     kills: signals.filter((signal) => signal === 'SIGKILL').length,
     falls: history.falls.length,
-    violations: checkHistory(history),
+    violations: [...stuck, ...checkHistory(history)],
   };
 }
 
@@ -101,7 +105,10 @@ async function play(
   balancers: readonly BalancerProcess[],
   history: History,
 ): Promise<void> {
-  const start = timestamp();
+  const outages = strikes.map(({ fault: { name, ledger, mayFall = false }, nodes }) => {
+    return { fault: name, nodes, ledger, mayFall, start: timestamp(), end: Infinity };
+  });
+  history.outages.push(...outages);
   const stage = {
     random: seededRandom(seed),
     seenDown: (names: readonly string[]) =>
@@ -120,10 +127,7 @@ async function play(
   await sleep(subject.blockTime / 2);
   const faults = strikes.map(({ fault }) => fault.name).join(' and ');
   await until(balancers, `healthy after ${faults}`, isHealthy);
-  for (const { fault, nodes } of strikes) {
-    const { name, ledger, mayFall = false } = fault;
-    history.outages.push({ fault: name, nodes, ledger, mayFall, start, end: timestamp() });
-  }
+  for (const outage of outages) outage.end = timestamp();
 }
 
 function isDown({ ledgers }: NodeStatus): boolean {
@@ -137,7 +141,9 @@ function isHealthy({ ledgers }: NodeStatus): boolean {
   );
 }
 
-/** Waits for every balancer to show every node so. Failing to heal by itself ends the run. */
+class NotSeen extends Error {}
+
+/** Waits until every balancer has shown each node so, though not all at the same moment. */
 async function until(
   balancers: readonly BalancerProcess[],
   goal: string,
@@ -145,13 +151,15 @@ async function until(
 ): Promise<void> {
   const deadline = timestamp() + PATIENCE_MS;
   for (const balancer of balancers) {
+    const seen = new Set<string>();
     for (;;) {
-      const { pools } = await balancer.status();
-      const others = pools.flatMap(({ nodes }) => nodes).filter((node) => !isSo(node));
+      const nodes = (await balancer.status()).pools.flatMap((pool) => pool.nodes);
+      for (const { name } of nodes.filter(isSo)) seen.add(name);
+      const others = nodes.filter(({ name }) => !seen.has(name));
       if (others.length === 0) break;
       if (timestamp() > deadline) {
         const states = others.map(({ name, ledgers }) => `${name} ${JSON.stringify(ledgers)}`);
-        throw new Error(`nodes were not seen ${goal}: ${states.join(', ')}`);
+        throw new NotSeen(`nodes were not seen ${goal}: ${states.join(', ')}`);
       }
       await sleep(POLL_MS);
     }
