@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
 import { expect, it, onTestFinished } from 'vitest';
 import { parse } from 'yaml';
 import { z } from 'zod';
@@ -46,6 +47,26 @@ it('writes a private config that loads, with a fresh token, and keeps a node tha
   expect(agents.token).not.toBe(loadConfig(second.file).agents.token);
   expect(stdout + second.stdout).not.toContain(agents.token);
   expect(JSON.parse(second.stdout)).toMatchObject({ chain: 'asch', nodes: [{ name: 'node1' }] });
+});
+
+it('recognises an EVM node, and will not pool it with another chain', async () => {
+  const block = {
+    number: '0x2a',
+    hash: `0x${'1'.repeat(64)}`,
+    parentHash: `0x${'2'.repeat(64)}`,
+    timestamp: '0x1',
+  };
+  const results: Record<string, unknown> = { eth_chainId: '0x5', eth_getBlockByNumber: block };
+  const evm = await serve(async (request, response) => {
+    if (request.method !== 'POST') return void response.writeHead(405).end();
+    const { id, method } = (await json(request)) as { id: unknown; method: string };
+    response.end(JSON.stringify({ jsonrpc: '2.0', id, result: results[method] ?? false }));
+  });
+  const { nodes } = await startFleet(1);
+  const [alone, mixed] = await Promise.all([init(evm), init(evm, nodes[0]!.url)]);
+  expect(loadConfig(alone.file).pools.main).toMatchObject({ chain: 'evm', network: '5' });
+  expect(mixed.stderr).toContain('must share one chain and network');
+  expect(readdirSync(mixed.cwd)).toEqual([]);
 });
 
 it('writes nothing for a web server, a bad URL, or over an existing file', async () => {

@@ -54,6 +54,7 @@ export function nodeCondition(node: NodeStatus): Condition {
 export function poolCondition(
   { ledgers, nodes, warnings }: PoolStatus,
   failureRate: number,
+  isBalancerReady: boolean,
 ): Condition {
   const troubles = nodes
     .map((node) => ({ name: node.name, ...nodeCondition(node) }))
@@ -62,7 +63,8 @@ export function poolCondition(
     .flatMap(({ name, reasons }) => reasons.map((reason) => `${name} ${reason}`));
   const failing =
     failureRate > TOLERATED_FAILURES ? [`${finePercent(failureRate)} of requests are failing`] : [];
-  const reasons = [...warnings, ...failing, ...troubles];
+  const unready = isBalancerReady ? [] : ['The balancer is not ready for traffic'];
+  const reasons = [...warnings, ...unready, ...failing, ...troubles];
   if (ledgers.every(({ serving }) => serving)) {
     return reasons.length > 0
       ? { tone: 'warn', label: 'Serving, needs attention', reasons }

@@ -43,7 +43,7 @@ export class PoolView implements View {
   update(pool: PoolStatus, recent: Recent): Tone {
     const { nodes } = pool;
     const rates = recent.ratesOf(pool.name);
-    const { tone, label, reasons } = poolCondition(pool, rates.failureRate);
+    const { tone, label, reasons } = poolCondition(pool, rates.failureRate, recent.latest.ready);
     const more =
       reasons.length > REASONS_SHOWN ? [`and ${reasons.length - REASONS_SHOWN} more`] : [];
     this.element.dataset.tone = tone;
