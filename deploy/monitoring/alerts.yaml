@@ -71,7 +71,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: '{{ $labels.node }} is {{ $labels.state }} on {{ $labels.ledger }}.'
-          description: It gets no traffic, and may need a resync.
+          description: It gets no traffic for that ledger, and may need a resync.
 
       - alert: ChainvaneNodeUnavailable
         expr: |
