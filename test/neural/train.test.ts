@@ -78,3 +78,16 @@ test("steps agree with TensorFlow.js's Adam fed clipped gradients", () => {
   }
   variable.dataSync().forEach((value, i) => expect(weights[i]).toBeCloseTo(value, 4));
 });
+
+test("averaging keeps the mean of the epoch's weights", () => {
+  const kept = (averageWeights: boolean) => {
+    const parameters = new Parameters(1);
+    const weight = parameters.add([1]);
+    // A constant slope makes each of Adam's four steps exactly the learning rate.
+    const task = { parameters, examples: 4, loss: () => tf.sum<tf.Scalar>(weight) };
+    train(task, { averageWeights, batchSize: 1, maxEpochs: 1, learningRate: 1 });
+    return parameters.read()[0];
+  };
+  expect(kept(false)).toBeCloseTo(-4);
+  expect(kept(true)).toBeCloseTo(-2.5);
+});
