@@ -1,4 +1,5 @@
 // The CPU that JSON-RPC costs in Chainvane and in http-proxy. An argument picks workloads by name.
+import { untilStopped } from '../../cli/until-stopped.js';
 import { chainvane } from '../contenders/chainvane.js';
 import { httpProxy } from '../contenders/http-proxy.js';
 import { table, tidy, verdict } from '../harness/report.js';
@@ -10,6 +11,11 @@ import { workloads } from './workloads.js';
 const ROUNDS = 3;
 const SINGLE_CALL_TARGET = 0.6;
 const chosen = workloads.filter(({ name }) => name.includes(process.argv[2] ?? ''));
+
+void untilStopped().then(async () => {
+  await Scope.closeAll();
+  process.exit(130);
+});
 
 await Scope.run(async (outer) => {
   const fleet = await startEvmFleet(outer);

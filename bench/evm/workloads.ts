@@ -98,7 +98,7 @@ export const workloads: readonly Workload[] = [
   posts('Single calls', { count: 6400, clients: 32 }, uniqueCall, hasResults(1)),
   posts(
     'Batches of 100',
-    { count: 80, clients: 2 },
+    { count: 40, clients: 2 },
     () => listText(Array.from({ length: BATCH }, uniqueCall)),
     hasResults(BATCH),
   ),

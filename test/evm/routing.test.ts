@@ -184,6 +184,17 @@ test('after a dropped socket a raw transaction is sent again, and a node-signed 
   expect(nodesOf(calls('eth_sendRawTransaction'))).toEqual(['a', 'b']);
 });
 
+test('a resend that fails leaves the outcome unknown, since the first may have been mined', async () => {
+  const { rpc, stub } = await startEvmPool([0, 0]);
+  let sends = 0;
+  stub('eth_sendRawTransaction', (_, node) => {
+    node.faults = ++sends === 1 ? { answer: 'drop' } : {};
+    return sends === 1 ? { result: HASH } : error('nonce too low');
+  });
+  expect((await rpc('eth_sendRawTransaction', '0x01')).error.message).toMatch(/is unknown/);
+  expect((await rpc('eth_sendRawTransaction', '0x01')).error.message).toBe('nonce too low');
+});
+
 test('a backup gets its own headers, serves only in need, and rests after a 429', async () => {
   const b = { backup: true, headers: { 'x-api-key': 'paid' } };
   const pool = await startEvmPool([0, 0], { nodes: { b } });

@@ -49,7 +49,12 @@ const heightText = (height: number): string => `"${toQuantity(height)}"`;
 
 function blockSlots(index: number | undefined, params: readonly string[]): Slot[] {
   if (index === undefined || index > params.length) return [];
-  return [{ text: params[index], write: (old, text) => old.toSpliced(index, 1, text) }];
+  const write: Slot['write'] = (old, text) => {
+    const written = old.slice();
+    written[index] = text;
+    return written;
+  };
+  return [{ text: params[index], write }];
 }
 
 function rangeSlots(filter: string | undefined): Slot[] | undefined {

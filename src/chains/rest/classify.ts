@@ -1,7 +1,7 @@
 import { findRule, type RouteRule } from '../../config/route-rules.js';
 import { MAIN } from '../adapter.js';
 import type { Call, ChainRequest } from '../call.js';
-import { isAmbiguous, normalizePath, queryOf } from '../normalize-path.js';
+import { isAmbiguous, normalizePath, queryOf, shapeOf } from '../normalize-path.js';
 import { refusals, type Refusal } from '../refusal.js';
 import type { RestOptions } from './options.js';
 import { toHeight } from './read-answer.js';
@@ -28,6 +28,7 @@ export function classify(
     kind: kind === 'deny' ? 'denied' : kind,
     ledger: MAIN,
     route,
+    costKey: `${method} ${shapeOf(path)}`,
     names,
     request,
   };
