@@ -15,7 +15,8 @@ interface Entry {
 }
 
 const IN_KEY_OR_FOR_PREFLIGHTS = /accept-encoding|origin|access-control-request-\w+|[, ]/gi;
-const ENTRY_OVERHEAD_BYTES = 1024;
+/** What an entry's headers and objects add to the process's memory. */
+const ENTRY_OVERHEAD_BYTES = 3072;
 
 /** The key under which callers may share an answer, or undefined when this one may not. */
 function keyOf({ call, caller }: Job): string | undefined {

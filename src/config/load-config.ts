@@ -127,6 +127,7 @@ function* resolvePaths(config: Config & { baseDir: string }): Generator<ConfigPr
     [['agents'], config.agents.tls],
   ];
   for (const [name, pool] of Object.entries(config.pools)) {
+    groups.push([['pools', name, 'discover'], pool.discover?.node.tls]);
     pool.nodes.forEach((node, index) => groups.push([['pools', name, 'nodes', index], node.tls]));
   }
   for (const [path, files = {}] of groups) {
