@@ -1,5 +1,6 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
+import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { fileURLToPath } from 'node:url';
 import { Argument, Command } from 'commander';
 import { runProgram } from '../cli/run-program.js';
@@ -14,10 +15,13 @@ import { scale } from './balancing/scale.js';
 import type { Settings } from './balancing/settings.js';
 import { soak } from './balancing/soak.js';
 import { readBusyTraces } from './balancing/traces.js';
-import { publish, tidy } from './harness/report.js';
+import { figure, publish, tidy } from './harness/report.js';
 import { Scope } from './harness/scope.js';
 
 const PAGE = fileURLToPath(new URL('../../docs/benchmarks.md', import.meta.url));
+
+const TICK_MS = 10;
+const TOO_LATE_MS = 20;
 
 /** Those that measure CPU come last, when the soak has ended. */
 const BENCHMARKS = { soak, turns, variations, calm, ablation, stale, probe, explorer, cpu, scale };
@@ -32,7 +36,13 @@ interface Options extends Settings {
 
 async function runOne(name: Name, options: Options): Promise<void> {
   console.error(`Running ${name}…`);
-  const report = await BENCHMARKS[name](options);
+  const delays = monitorEventLoopDelay({ resolution: TICK_MS });
+  delays.enable();
+  const { markdown, chart } = await BENCHMARKS[name](options);
+  delays.disable();
+  const lateMs = delays.percentile(99) / 1e6 - TICK_MS;
+  const warning = `\n\n**The machine was busy:** clients and nodes ran ${figure(lateMs)} ms late at p99, which is part of every latency here.`;
+  const report = { markdown: lateMs > TOO_LATE_MS ? markdown + warning : markdown, chart };
   console.log(await tidy(`## ${name}\n\n${report.markdown}`));
   if (options.write && !options.quick) await publish(PAGE, name, report);
 }

@@ -11,6 +11,7 @@ import { startModelledFleet } from './modelled-fleet.js';
 import { balanceRead, work } from './queries.js';
 import type { Benchmark, Settings } from './settings.js';
 
+const WARM_UP_SECONDS = 5;
 const P99_LIMIT_MS = 500;
 const [FIRST_RATE, STEP, STEPS] = [80, 1.2, 15];
 
@@ -42,6 +43,7 @@ function climb(contender: Contender, { quick, seed }: Settings): Promise<Climb> 
     fleet.upstreams.forEach(({ node }, index) => node.main.delay(index * 50));
     const traffic = new Traffic(scope, [(await contender.start(scope, fleet)).url]);
     const query = (random: Random): Query => explorerQuery(random, fleet.chain.main.height);
+    await traffic.run({ rate: FIRST_RATE / 2, seconds: WARM_UP_SECONDS, seed: -seed, query });
     const result = { label: contender.name, value: 0, reads: 0, stale: 0 };
     for (let step = 0, misses = 0; step < STEPS && misses < 2; step++) {
       const rate = FIRST_RATE * STEP ** step;
@@ -64,12 +66,13 @@ export const explorer: Benchmark = async (settings) => {
   ]);
   const bars = [ours, ...peers, cached];
   const ratio = ours.value / Math.max(...peers.map(({ value }) => value));
+  const isMet = Number.isFinite(ratio) && ratio >= 3 && ours.stale === 0;
   const rows = bars.map(({ label, value, reads, stale }) => [label, value, reads, stale]);
   return {
     markdown: [
       table(['', 'Requests a second', 'Reads in all', 'Went back in time'], rows),
       `Chainvane serves ${ratio.toFixed(1)} times the rate of the best peer without a cache. ` +
-        `Target, 3 times with no stale answer: ${verdict(ratio >= 3 && ours.stale === 0)}.`,
+        `Target, 3 times with no stale answer: ${verdict(isMet)}.`,
     ].join('\n\n'),
     chart: barChart('Requests a second from the same nodes (higher is better)', [
       { label: `p99 within ${P99_LIMIT_MS} ms`, bars },

@@ -4,6 +4,7 @@ import type { Faults } from '../../src/simulator/node-state.js';
 import type { SimulatedNode } from '../../src/simulator/simulated-node.js';
 import { chainvane } from '../contenders/chainvane.js';
 import { lineChart } from '../harness/charts.js';
+import type { MeasuredProcess } from '../harness/measured-process.js';
 import { table, verdict } from '../harness/report.js';
 import { Scope } from '../harness/scope.js';
 import { percentile } from '../harness/tally.js';
@@ -42,13 +43,23 @@ function query(random: Random): Query {
   return { path: `/api/v2/blocks/${Math.floor(random() * 90_000)}` };
 }
 
+/** The fewest in some seconds, since probes that overlap open a connection for a while. */
+async function socketsAtRest(process: MeasuredProcess): Promise<number> {
+  await sleep(SETTLE_MS);
+  let fewest = Infinity;
+  for (let look = 0; look < 10; look++) {
+    fewest = Math.min(fewest, process.sockets());
+    await sleep(500);
+  }
+  return fewest;
+}
+
 export const soak: Benchmark = ({ quick, seed }) =>
   Scope.run(async (scope) => {
     const seconds = quick ? 30 : 600;
     const fleet = await startModelledFleet(scope, [2, 2, 2, 2, 2], { blockTime: 2000 });
     const { url, process } = await chainvane().start(scope, fleet);
-    await sleep(SETTLE_MS);
-    const socketsBefore = process.sockets();
+    const socketsBefore = await socketsAtRest(process);
 
     const random = seededRandom(seed);
     const pick = <Item>(items: readonly Item[]): Item =>
@@ -66,7 +77,7 @@ export const soak: Benchmark = ({ quick, seed }) =>
       });
       return new Traffic(faulty, [url]).run({ rate: 100, seconds, seed, query });
     });
-    await sleep(SETTLE_MS);
+    const socketsAfter = await socketsAtRest(process);
 
     const fifth = (index: number): number =>
       percentile(memory.slice((index * memory.length) / 5, ((index + 1) * memory.length) / 5), 0.5);
@@ -81,7 +92,7 @@ export const soak: Benchmark = ({ quick, seed }) =>
       ],
       ['Peak memory, MB', peak],
       [`Target, under ${MEMORY_LIMIT_MB} MB`, verdict(peak < MEMORY_LIMIT_MB)],
-      ['Sockets at rest, before and after', `${socketsBefore}, ${process.sockets()}`],
+      ['Sockets at rest, before and after', `${socketsBefore}, ${socketsAfter}`],
     ];
     return {
       markdown: table([`${seconds} s with a new fault every ${FAULT_MS / 1000} s`, ''], rows),
