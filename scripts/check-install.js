@@ -77,6 +77,7 @@ const CHECKS = {
     const listeners = ['--listen', '0', '--admin', '0', '--agents', '0'];
     const serve = start(dir, bin, 'serve', '--json', '--chain', 'asch', ...listeners, ...nodes);
     const { admin, agents } = JSON.parse(await firstLine(serve));
+    assert.equal((await fetch(`${admin}/assets/main.js`)).status, 200);
     // Out here, the bundle has no node_modules to fall back on.
     const bundle = join(scratch, 'chainvane-agent.cjs');
     copyFileSync(join(installed, 'dist/chainvane-agent.cjs'), bundle);

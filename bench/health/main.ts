@@ -40,11 +40,12 @@ async function storeHistory(): Promise<void> {
   await store.close();
 }
 
-/** The milliseconds from each sample of a node to the forecast that follows from it. */
+/** The age of a node's latest sample at each new forecast. Skipped samples lower the count. */
 async function forecastDelays(health: NodeHealth, until: number): Promise<number[]> {
   const delays: number[] = [];
   let [step] = health.forecast;
-  for (; Date.now() < until; await sleep(20)) {
+  while (Date.now() < until) {
+    await sleep(20);
     if (health.forecast[0] !== step) delays.push(Date.now() - (health.sample?.at ?? NaN));
     [step] = health.forecast;
   }
