@@ -24,11 +24,6 @@ interface Side {
   readonly cpuMs: () => Promise<number>;
 }
 
-interface Cost {
-  cpuMs: number;
-  readonly latencies: number[];
-}
-
 async function startSides(scope: Scope): Promise<Side[]> {
   const chain = new SimulatedChain({ blockTime: BLOCK_TIME });
   const upstreams = await Promise.all(
@@ -62,7 +57,7 @@ async function startSides(scope: Scope): Promise<Side[]> {
 /** Microseconds of CPU for each read, then the median and p99 in milliseconds, for each side. */
 async function measure(sides: readonly Side[], path: string): Promise<number[][]> {
   const load = { rate: RATE, seconds: TURN_SECONDS, query: () => ({ path }) };
-  const runs = sides.map((side) => ({ side, cost: { cpuMs: 0, latencies: [] } as Cost }));
+  const runs = sides.map((side) => ({ side, cost: { cpuMs: 0, latencies: new Array<number>() } }));
   for (const { traffic } of sides)
     await traffic.run({ ...load, seed: 0, seconds: WARM_UP_SECONDS });
   for (let seed = 1; seed <= ROUNDS; seed++) {
