@@ -43,7 +43,7 @@ const commonKeys = {
   cache: z
     .union([z.boolean(), size], { error: 'write false, or a size such as 32MB' })
     .default(true)
-    .transform((value) => (value === true ? 32 * 2 ** 20 : Number(value))),
+    .transform((value) => (value === true ? 16 * 2 ** 20 : Number(value))),
   maxInFlight: count.default(128).describe('For each node.'),
   maxQueue: z.int().nonnegative().default(5000),
   timeouts: z
