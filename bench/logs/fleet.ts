@@ -1,4 +1,4 @@
-// False alarms and time to detection: node dist/bench/logs/fleet.js [--hours 24] [--seed 1] [--single-task]
+// False alarms and time to detection: node dist/bench/logs/fleet.js [--nodes 3] [--hours 24] [--seed 1] [--single-task]
 import { parseArgs } from 'node:util';
 import { learn } from '../../src/logs/detection/learn.js';
 import { LOG_FAULTS } from '../../src/simulator/logs/asch-log.js';
@@ -10,13 +10,14 @@ const RECOVERY_S = 300;
 
 const { values } = parseArgs({
   options: {
+    nodes: { type: 'string', default: '3' },
     hours: { type: 'string', default: '24' },
     seed: { type: 'string', default: '1' },
     'single-task': { type: 'boolean' },
   },
 });
 const fleet = new VirtualFleet({
-  names: ['a', 'b', 'c'],
+  names: Array.from({ length: Number(values.nodes) }, (_, i) => `node-${i + 1}`),
   seed: Number(values.seed),
   train: (lesson) => learn({ ...lesson, singleTask: values['single-task'] }),
 });

@@ -1,6 +1,6 @@
 import { weightsFromText } from '../../neural/weights-text.js';
 import { Network } from '../tcn/network.js';
-import { Context, END, FIRST_EVENT, toMs, type Example } from '../tcn/window.js';
+import { Context, END, FIRST_EVENT, symbolOf, toMs, type Example } from '../tcn/window.js';
 import { compareCounts } from './counts.js';
 import { delayScore, type Judged } from './delays.js';
 import type { Finding } from './finding.js';
@@ -31,6 +31,8 @@ interface Pending<Place> {
 
 /** Steps after an anomaly that count as part of it. */
 const AFTERMATH = 8;
+/** The published threshold, kept for an event that may follow the one before it. */
+const PLAUSIBLE_THRESHOLD = 1e-6;
 
 /**
  * Checks events against a model. They are queued, since the network is far quicker in batches,
@@ -125,12 +127,13 @@ export class Detector<Place> {
     return (track.context ??= new Context(this.model.delays?.k));
   }
 
-  private checkPath({
-    symbol,
-    prediction: { probability, likeliest },
-  }: Judged): Finding | undefined {
-    const { events, thresholds } = this.model;
+  private checkPath({ window, symbol, prediction }: Judged): Finding | undefined {
+    const { events, thresholds, successors } = this.model;
+    const { probability, likeliest } = prediction;
     if (probability >= (symbol === END ? thresholds.end : thresholds.path)) return undefined;
+    const usual = successors?.[symbolOf(window.charCodeAt(window.length - 1)) - FIRST_EVENT];
+    const plausible = usual === null || usual?.includes(events[symbol - FIRST_EVENT]!);
+    if (plausible && probability >= PLAUSIBLE_THRESHOLD) return undefined;
     const expected = events[likeliest - FIRST_EVENT];
     if (symbol === END) return { reason: 'stopped', expected, probability };
     return { reason: 'unlikely', template: events[symbol - FIRST_EVENT]!, expected, probability };

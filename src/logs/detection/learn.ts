@@ -10,6 +10,7 @@ import { learnCounts } from './counts.js';
 import { chooseK, learnDelays, type Judged } from './delays.js';
 import type { LogModel, Sequence } from './model.js';
 import { gaussianOf, highestNormal, largest, tally } from './statistics.js';
+import { learnSuccessors } from './successors.js';
 
 /** One sequence in this many is held out to set thresholds. */
 const VALIDATION_EVERY = 5;
@@ -92,6 +93,7 @@ export async function learn(lesson: Lesson, onProgress?: OnProgress): Promise<Lo
       delays: k
         ? learnDelays({ k, scale, events, sequences, training: sample, validation: judged })
         : undefined,
+      successors: sessions ? undefined : learnSuccessors(sequences, events),
       counts: sessions ? learnCounts(lesson.sequences) : undefined,
     };
   } finally {

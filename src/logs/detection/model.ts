@@ -21,6 +21,8 @@ export const logModel = z.object({
   weights: z.string(),
   /** An event, or a session's end, that is less probable than this is an anomaly. */
   thresholds: z.object({ path: z.number(), end: z.number() }),
+  /** By event, in a model of an endless log. */
+  successors: z.array(ids.nullable()).optional(),
   delays: z
     .object({
       k: z.int().positive(),

@@ -47,7 +47,7 @@ export function fit(
       maxEpochs: EPOCHS,
       examplesPerEpoch: perEpoch,
       decayPatience: 2,
-      stopPatience: 6,
+      stopPatience: 4,
       onEpoch: ({ epoch }) => onProgress?.(epoch / EPOCHS),
     },
   );
