@@ -2,6 +2,8 @@ import type { CountModel, Sequence } from './model.js';
 import { highestNormal, tally } from './statistics.js';
 
 const MAX_NORMAL = 1000;
+/** Where more normal sessions than this share hold lines of their own, such lines are tolerated. */
+const NOVEL_SESSIONS = 0.02;
 
 export interface CountMismatch {
   /** From the nearest normal session: a weighted sum of relative differences. */
@@ -36,7 +38,11 @@ export function learnCounts(sessions: readonly Sequence[]): CountModel {
       vector,
     ).distance;
   });
-  return { templates, weights, normal, threshold: highestNormal(scores) };
+  const unique = tallies.map(
+    (counts) => [...counts.keys()].filter((id) => spread.get(id) === 1).length,
+  );
+  const novelty = highestNormal(unique, NOVEL_SESSIONS);
+  return { templates, weights, normal, threshold: highestNormal(scores), novelty };
 }
 
 /** An event whose count varies freely among normal sessions says little. */

@@ -65,8 +65,9 @@ export class Detector<Place> {
 
     const symbol = this.symbols.get(template);
     if (symbol === undefined) {
-      if (!this.known.has(template))
+      if (!this.known.has(template) && this.isTooNovel(track)) {
         this.queue.push({ place, track, check: { reason: 'unseen', template } });
+      }
       // What follows something rare, such as a restart, cannot be told from what came before it.
       if (!sessions) track.context = track.last = undefined;
       return;
@@ -123,6 +124,13 @@ export class Detector<Place> {
     this.network.parameters.dispose();
   }
 
+  private isTooNovel({ counts }: Track): boolean {
+    if (!counts || !this.model.counts) return true;
+    return (
+      [...counts.keys()].filter((id) => !this.known.has(id)).length > this.model.counts.novelty
+    );
+  }
+
   private contextOf(track: Track): Context {
     return (track.context ??= new Context(this.model.delays?.k));
   }
@@ -131,11 +139,11 @@ export class Detector<Place> {
     const { events, thresholds, successors } = this.model;
     const { probability, likeliest } = prediction;
     if (probability >= (symbol === END ? thresholds.end : thresholds.path)) return undefined;
-    const usual = successors?.[symbolOf(window.charCodeAt(window.length - 1)) - FIRST_EVENT];
-    const plausible = usual === null || usual?.includes(events[symbol - FIRST_EVENT]!);
-    if (plausible && probability >= PLAUSIBLE_THRESHOLD) return undefined;
     const expected = events[likeliest - FIRST_EVENT];
     if (symbol === END) return { reason: 'stopped', expected, probability };
+    const usual = successors[symbolOf(window.charCodeAt(window.length - 1)) - FIRST_EVENT];
+    const plausible = usual === null || usual?.includes(events[symbol - FIRST_EVENT]!);
+    if (plausible && probability >= PLAUSIBLE_THRESHOLD) return undefined;
     return { reason: 'unlikely', template: events[symbol - FIRST_EVENT]!, expected, probability };
   }
 

@@ -93,7 +93,7 @@ export async function learn(lesson: Lesson, onProgress?: OnProgress): Promise<Lo
       delays: k
         ? learnDelays({ k, scale, events, sequences, training: sample, validation: judged })
         : undefined,
-      successors: sessions ? undefined : learnSuccessors(sequences, events),
+      successors: learnSuccessors(sequences, events),
       counts: sessions ? learnCounts(lesson.sequences) : undefined,
     };
   } finally {

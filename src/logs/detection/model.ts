@@ -21,8 +21,8 @@ export const logModel = z.object({
   weights: z.string(),
   /** An event, or a session's end, that is less probable than this is an anomaly. */
   thresholds: z.object({ path: z.number(), end: z.number() }),
-  /** By event, in a model of an endless log. */
-  successors: z.array(ids.nullable()).optional(),
+  /** By event. */
+  successors: z.array(ids.nullable()),
   delays: z
     .object({
       k: z.int().positive(),
@@ -45,6 +45,8 @@ export const logModel = z.object({
       weights: z.array(z.number()),
       normal: z.array(z.array(z.number())).min(1),
       threshold: z.number(),
+      /** How many unseen templates a normal session may hold. */
+      novelty: z.int(),
     })
     .optional(),
 });

@@ -16,9 +16,9 @@ export function gaussianOf(values: readonly number[]): Gaussian {
 export const largest = (values: readonly number[]): number =>
   values.reduce((a, b) => Math.max(a, b), 0);
 
-/** The highest score among normal sequences, leaving out one in a thousand. */
-export function highestNormal(scores: readonly number[]): number {
-  return scores.toSorted((a, b) => b - a)[Math.floor(scores.length * SESSION_ALARM_RATE)] ?? 0;
+/** The highest score among normal sequences, leaving out the share `rate` of them. */
+export function highestNormal(scores: readonly number[], rate = SESSION_ALARM_RATE): number {
+  return scores.toSorted((a, b) => b - a)[Math.floor(scores.length * rate)] ?? 0;
 }
 
 export function tally(templates: Iterable<number>): Map<number, number> {

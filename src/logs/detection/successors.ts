@@ -5,7 +5,7 @@ const EVIDENCE = 10;
 
 /**
  * For each event, those that ever came straight after it, or null while more may yet turn up.
- * A network with minutes of log behind it is too sure of which way a chance branch will go.
+ * A network with little log behind it is too sure of which way a chance branch will go.
  */
 export function learnSuccessors(
   sequences: readonly Sequence[],

@@ -14,6 +14,8 @@ export type Train = (lesson: Lesson) => Promise<LogModel>;
 export class Student {
   /** What it is waiting for or doing, for status. */
   note: string | undefined;
+  /** The operator has corrected the model, and the new one is not ready. */
+  corrected = false;
   private busy = false;
   private nextLookAt = -Infinity;
   private lastAt = -Infinity;
@@ -30,6 +32,7 @@ export class Student {
 
   /** The journal holds something that the model should know. */
   request(urgent: boolean): void {
+    this.corrected ||= urgent;
     this.dueAt = Math.min(this.dueAt, this.lastAt + (urgent ? 0 : this.learnForMs));
   }
 
@@ -43,8 +46,9 @@ export class Student {
     }
     const doubled = entries >= 2 * this.learntFrom;
     // After a long illness, too little that is normal may be left to better the present model.
-    if (!doubled && (now < this.dueAt || entries < this.learntFrom / 2)) return;
-    void this.study(now);
+    const due = now >= this.dueAt && entries >= this.learntFrom / 2;
+    if (doubled || due) void this.study(now);
+    else this.corrected = false;
   }
 
   private async study(now: number): Promise<void> {
@@ -64,6 +68,8 @@ export class Student {
       this.nextLookAt = this.dueAt = now + LOOK_EVERY_MS;
     } finally {
       this.busy = false;
+      // A correction that came during training needs another.
+      this.corrected &&= this.dueAt <= now;
     }
   }
 }

@@ -127,16 +127,18 @@ export class WatchedLog {
     const silence = this.detector?.checkSilence(this.track, this.quietMs);
     if (silence && this.last) found.push({ place: this.last, finding: silence });
 
-    const sightings = found.flatMap(({ place, finding }): Sighting[] => {
-      // A node that is quicker than usual is not sick.
-      if (finding.reason === 'timing' && finding.actualMs < finding.expectedMs) return [];
-      const { template, level = 'unknown' } = place.event;
-      const harmless =
-        finding.reason === 'unseen' && ['trace', 'debug', 'info', 'warn'].includes(level);
-      if (harmless && this.newcomers.has(template)) return [];
-      if (harmless) this.newcomers.add(template);
-      return [{ ...place, finding, harmless }];
-    });
+    const sightings = (this.student.corrected ? [] : found).flatMap(
+      ({ place, finding }): Sighting[] => {
+        // A node that is quicker than usual is not sick.
+        if (finding.reason === 'timing' && finding.actualMs < finding.expectedMs) return [];
+        const { template, level = 'unknown' } = place.event;
+        const harmless =
+          finding.reason === 'unseen' && ['trace', 'debug', 'info', 'warn'].includes(level);
+        if (harmless && this.newcomers.has(template)) return [];
+        if (harmless) this.newcomers.add(template);
+        return [{ ...place, finding, harmless }];
+      },
+    );
     if (sightings.some(({ harmless }) => harmless)) this.student.request(false);
     if (sightings.some(({ harmless }) => !harmless)) {
       this.journal.mark(now - SUSPECT_MS, Infinity, false);

@@ -36,8 +36,11 @@ export class EntryReader {
     const entries: Entry[] = [];
     parsed.forEach(({ time, message }, i) => {
       const { text, number, offset } = written[i]!;
-      if (!timed || time !== undefined) {
-        this.last = { line: number, offset, time: timed ? time : undefined, message, text };
+      if (!timed) {
+        // Here, what looks like a time is part of the message.
+        entries.push({ line: number, offset, message: time === undefined ? message : text, text });
+      } else if (time !== undefined) {
+        this.last = { line: number, offset, time, message, text };
         entries.push(this.last);
       } else if (this.last && this.last.text.length < MAX_LINE_BYTES) {
         this.last.text += `\n${text}`;
