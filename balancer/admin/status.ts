@@ -86,7 +86,10 @@ export function statusOf(balancer: Balancer): Status {
 
 /** Every node has been probed, and at least one of the ledgers can serve. */
 export function isReady(ledgers: readonly Ledger[]): boolean {
-  return ledgers.every((ledger) => ledger.hasProbedAll) && ledgers.some(canServe);
+  return (
+    ledgers.every((ledger) => ledger.hasProbedAll || ledger.replicas.length === 0) &&
+    ledgers.some(canServe)
+  );
 }
 
 function poolStatus(fleet: Fleet): PoolStatus {
