@@ -69,7 +69,7 @@ test('a listed node is not added again, and a name serves one pool', async () =>
     second: { chain: 'asch', discover },
     prefixed: { chain: 'asch', discover: { ...discover, namePrefix: 'p-' } },
   };
-  const lb = await startBalancer({ pools }, { dns: fakeDns(['127.0.0.1']), ready: false });
+  const lb = await startBalancer({ pools }, { dns: fakeDns(['127.0.0.1']) });
   const names = lb.status().pools.map((pool) => pool.nodes.map(({ name }) => name));
   expect(names).toEqual([['own'], ['127.0.0.1'], [], ['p-127.0.0.1']]);
   expect(lb.status().warnings.join()).toContain('second: a second node named 127.0.0.1');
