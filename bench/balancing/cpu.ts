@@ -13,6 +13,7 @@ import { balanceRead } from './queries.js';
 import type { Benchmark } from './settings.js';
 
 const RATE = 1500;
+const WARM_UP_SECONDS = 12;
 
 /** All the CPU that a balancer uses under a load, in microseconds for each request. */
 export async function costOf(
@@ -34,7 +35,7 @@ export const cpu: Benchmark = ({ quick, seed }) =>
     for (const contender of [chainvane(), httpProxy, nginx(), haproxy({ agent: false })]) {
       const running = await contender.start(scope, fleet);
       const traffic = new Traffic(scope, [running.url]);
-      await traffic.run({ ...load, rate: RATE / 2, seconds: 6 });
+      await traffic.run({ ...load, seconds: 0 }, WARM_UP_SECONDS);
       const rounds: Awaited<ReturnType<typeof costOf>>[] = [];
       lanes.push({ name: contender.name, running, traffic, rounds });
     }

@@ -63,7 +63,10 @@ export class Traffic {
       open++;
       // A timer may fire a little early; a late one counts against the answer.
       this.send(next, Math.min(due, performance.now()), tallies, () => open--);
-      due -= (Math.log(1 - random()) * 1000) / rate;
+      // Code that is not compiled yet is slow, so a warm-up begins gently.
+      const ramp =
+        due < start ? Math.min(1, 1.8 - (1.6 * (start - due)) / (warmUpSeconds * 1000)) : 1;
+      due -= (Math.log(1 - random()) * 1000) / (rate * ramp);
     }
     while (open > 0) await sleep(10);
     return { all, groups };
