@@ -3,6 +3,7 @@ import { builtFile } from '../../src/built-file.js';
 import type { Clock } from '../../src/clock.js';
 import { formatDuration } from '../../src/duration.js';
 import { messageOf } from '../../src/errors.js';
+import type { LogBatch } from '../../src/health/module.js';
 import type { Store } from '../../src/store/store.js';
 import type {
   Assessments,
@@ -34,6 +35,8 @@ export class ModuleRun {
   private progressAt = 0;
   private waiting: Update[] = [];
   private backlog = 0;
+  /** Entries left out since the last batch of each node's file. */
+  private readonly shed = new Map<string, number>();
   private busy = false;
   private ended = false;
 
@@ -54,12 +57,12 @@ export class ModuleRun {
   }
 
   send(update: Update): void {
-    const [, news] = update;
-    const entries = typeof news === 'object' && 'events' in news ? news.events.length : 0;
-    // A log flood is shed early, so that it can never cost the module its samples.
-    if (entries > 0 && this.backlog > MAX_BACKLOG / 2) return;
-    this.waiting.push(update);
-    this.backlog += 1 + entries;
+    const [node, news] = update;
+    if (typeof news === 'object' && news.type === 'log') this.sendLog(node, news);
+    else {
+      this.waiting.push(update);
+      this.backlog++;
+    }
     if (this.backlog > MAX_BACKLOG) this.fail('it cannot keep up with the fleet');
   }
 
@@ -82,6 +85,20 @@ export class ModuleRun {
     const deadline = setTimeout(() => void this.worker.terminate(), CLOSE_TIMEOUT_MS);
     await this.exited;
     clearTimeout(deadline);
+  }
+
+  /** A flood is shed early, so that it can never cost the module its samples. */
+  private sendLog(node: string, batch: LogBatch): void {
+    const key = `${node}\n${batch.file}`;
+    // Unless it is told of the gap, a detector would take it for skipped steps.
+    const dropped = (batch.dropped ?? 0) + (this.shed.get(key) ?? 0);
+    if (this.backlog > MAX_BACKLOG / 2) {
+      if (this.shed.size < MAX_BACKLOG) this.shed.set(key, dropped + batch.events.length);
+      return;
+    }
+    this.shed.delete(key);
+    this.waiting.push([node, dropped > 0 ? { ...batch, dropped } : batch]);
+    this.backlog += 1 + batch.events.length;
   }
 
   private flush(): void {
