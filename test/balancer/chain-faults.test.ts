@@ -150,6 +150,16 @@ test('a node on another network is outvoted, or refused outright when one is con
   }
 });
 
+test('two nodes with the same absurd height do not vouch for each other', async () => {
+  const { a, b, ask, stateOf, served } = await startAschPool({ nodes: 4, chain: live });
+  await ask(BALANCE);
+  a.main.freeze(9_000_000);
+  b.main.freeze(9_000_000);
+  await expect.poll(() => [stateOf('a'), stateOf('b')]).toEqual(Array(2).fill('absurd-height'));
+  expect((await ask(BALANCE)).status).toBe(200);
+  expect(served()).toBeLessThan(1000);
+});
+
 test('a forger that was reset is followed, although a follower is stuck on the old chain', async () => {
   const { a, chain, ask } = await startAschPool({
     nodes: 2,
