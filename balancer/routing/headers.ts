@@ -15,7 +15,7 @@ const HOP_BY_HOP = [
 ];
 
 /** Nodes honour these, so they could turn an allowed request into a denied one. */
-export const UNTRUSTED_HEADERS = [
+const UNTRUSTED_HEADERS = [
   'x-http-method-override',
   'x-http-method',
   'x-method-override',

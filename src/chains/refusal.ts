@@ -23,7 +23,6 @@ export const refusals = {
   noPool: refusal('no-pool', 404, 'No pool is served at this address'),
   noLedger: refusal('no-ledger', 404, 'No such chain is served here'),
   notKept: refusal('not-kept', 404, 'No node keeps data that old'),
-  slowSender: refusal('slow-sender', 408, 'The request arrived too slowly'),
   sessionGone: refusal('session-gone', 410, 'The node that held this session is gone'),
   bodyTooLarge: refusal('body-too-large', 413, 'The request body is over the size limit'),
   rateLimited: refusal('rate-limited', 429, 'Too many requests', 1),
