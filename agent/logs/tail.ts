@@ -35,9 +35,10 @@ class OpenLog {
   }
 
   /** Moves to `offset`. The start of the file shows its style, which the next few lines may not. */
-  async seek(offset: number, head = ''): Promise<void> {
-    this.reader.read(new LineSplitter().push(await this.bytes(0, CHUNK_BYTES)));
-    this.head = Buffer.from(head, 'base64');
+  async seek(offset: number, head?: string): Promise<void> {
+    const start = await this.bytes(0, CHUNK_BYTES);
+    this.reader.read(new LineSplitter().push(start));
+    this.head = head === undefined ? start.subarray(0, HEAD_BYTES) : Buffer.from(head, 'base64');
     this.splitter = new LineSplitter(offset);
     this.midLine = offset > 0 && (await this.bytes(offset - 1, 1)).toString() !== '\n';
   }
@@ -45,16 +46,18 @@ class OpenLog {
   /** The next chunk's entries, or undefined at the end of the file. */
   async read(): Promise<Reading | undefined> {
     const { size } = await this.handle.stat();
-    const head = await this.bytes(0, HEAD_BYTES);
-    // A truncated file may have grown back past our place, but then it starts differently.
-    const rewritten = !head.subarray(0, this.head.length).equals(this.head);
-    if (rewritten || size < this.splitter.position) await this.seek(0);
-
     const backlog = size - this.splitter.position;
     const flooded = backlog > MAX_BACKLOG_BYTES;
     if (flooded) await this.seek(size - CHUNK_BYTES);
-    this.head = head;
     const chunk = await this.bytes(this.splitter.position, CHUNK_BYTES);
+    // A truncated file may have grown back past our place, but then it starts differently.
+    // That is checked after the chunk is read, since it can happen at any moment.
+    const head = await this.bytes(0, HEAD_BYTES);
+    if (backlog < 0 || !head.subarray(0, this.head.length).equals(this.head)) {
+      await this.seek(0);
+      return this.read();
+    }
+    this.head = head;
     if (chunk.length === 0) return undefined;
     const lines = this.splitter.push(chunk);
     if (this.midLine && lines.shift()) this.midLine = false;
@@ -90,7 +93,6 @@ export class Tail {
 
   /** Undefined when there is nothing new. Throws while the log cannot be opened. */
   async read(): Promise<Reading | undefined> {
-    // A file that was rotated away is read to its end first.
     const reading = await this.log?.read();
     if (reading) return reading;
     const atStart = !this.started;
@@ -101,6 +103,9 @@ export class Tail {
     if (!stats.isFile()) throw new Error('it is not a regular file');
     if (path === this.log?.path && stats.ino === (await this.log.handle.stat()).ino)
       return undefined;
+    // The old file may have got its last entries since the read above.
+    const last = await this.log?.read();
+    if (last) return last;
     const log = new OpenLog(path, await open(path));
     await this.close();
     this.log = log;

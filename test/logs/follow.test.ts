@@ -1,7 +1,9 @@
 import { appendFileSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { followLogs, type LogFrame } from '../../agent/logs/follow-logs.js';
+import { Tail } from '../../agent/logs/tail.js';
 import { systemClock } from '../../src/clock.js';
 import { seriesOf } from '../../src/logs/live/naming.js';
 import { runCli, scratchDir } from '../support/cli.js';
@@ -51,6 +53,29 @@ test('follows new entries through rotation and truncation', async () => {
   // Longer than before, so the size alone does not show the truncation.
   writeFileSync(log, line(14) + line(15));
   await sees(11, 12, 13, 14, 15);
+});
+
+test('no entry is lost or repeated, whenever the file is rotated or rewritten', async () => {
+  const log = logIn(scratchDir(), 'debug.log', '');
+  const tail = new Tail(log);
+  onTestFinished(() => tail.close());
+  await tail.read();
+  for (let round = 0; round < 300; round++) {
+    const rotates = round % 2 === 0;
+    const messages = ['a', 'b', 'c'].map((part) => `${round} ${part}`);
+    const [first, ...rest] = messages.map((message) => line(10, message));
+    const reading = tail.read();
+    // Each turn of the event loop lets the read get further.
+    for (let turn = 0; turn < round % 25; turn++) await setImmediate();
+    if (rotates) {
+      appendFileSync(log, first!);
+      renameSync(log, `${log}.1`);
+    }
+    writeFileSync(log, (rotates ? '' : first) + rest.join(''));
+    const entries = (await reading)?.entries ?? [];
+    for (let more; (more = await tail.read());) entries.push(...more.entries);
+    expect(entries.map(({ text }) => text.slice(-messages[0]!.length))).toEqual(messages);
+  }
 });
 
 test.each(['debug.20270102.log', 'debug.*.log'])('%s moves on to the next day', async (name) => {
