@@ -1,4 +1,3 @@
-import { util } from 'undici';
 import type { Call } from '../../src/chains/call.js';
 import type { Caller } from './job.js';
 
@@ -66,12 +65,30 @@ export function headersToSend(
   return headers;
 }
 
+/** Nodes send much the same lines each time, and comparing costs far less than decoding. */
+const recentLines: { written: string; name: string; value: string; isReturned: boolean }[] = [];
+
+function spells(bytes: Buffer, text: string): boolean {
+  if (bytes.length !== text.length) return false;
+  for (let at = 0; at < text.length; at++) if (bytes[at] !== text.charCodeAt(at)) return false;
+  return true;
+}
+
 /** A node's raw headers as flat pairs, without those that concern only its own connection. */
 export function headersToReturn(raw: readonly Buffer[]): string[] {
   const headers: string[] = [];
   for (let index = 0; index < raw.length; index += 2) {
-    const name = util.headerNameToString(raw[index] as Buffer);
-    if (!NOT_RETURNED.has(name)) headers.push(name, (raw[index + 1] as Buffer).toString('latin1'));
+    const [name, value] = [raw[index] as Buffer, raw[index + 1] as Buffer];
+    let line = recentLines[index / 2];
+    if (!line || !spells(name, line.written)) {
+      const written = name.toString('latin1');
+      const lower = written.toLowerCase();
+      line = { written, name: lower, value: '', isReturned: !NOT_RETURNED.has(lower) };
+      recentLines[index / 2] = line;
+    }
+    if (!line.isReturned) continue;
+    if (!spells(value, line.value)) line.value = value.toString('latin1');
+    headers.push(line.name, line.value);
   }
   return headers;
 }

@@ -1,6 +1,7 @@
 import { unwatchFile, watchFile } from 'node:fs';
 import { Option, type Command } from 'commander';
 import { Balancer } from '../../balancer/balancer.js';
+import { keepTicksFast } from '../../balancer/gateway/keep-ticks-fast.js';
 import type { ListenerUrls } from '../../balancer/listeners.js';
 import { loadConfig, parseConfig, type LoadedConfig } from '../../src/config/load-config.js';
 import { UserError } from '../../src/errors.js';
@@ -43,6 +44,7 @@ export function register(program: Command): void {
 async function serve(options: Options): Promise<void> {
   const file = (options.chain ?? options.node) ? undefined : (options.config ?? 'chainvane.yaml');
   const load = (): LoadedConfig => (file === undefined ? fromFlags(options) : loadConfig(file));
+  keepTicksFast();
   const stopped = untilStopped();
   const balancer = await Balancer.start(load(), {
     onEvent: (event) => console.error(options.json ? JSON.stringify(event) : logLine(event)),
