@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { ChainAdapter, NodeIdentity } from '../../src/chains/adapter.js';
 import type { Clock } from '../../src/clock.js';
 import type { NodeConfig } from '../../src/config/pool-schema.js';
@@ -38,10 +39,12 @@ export class FleetNode {
     if (this.identified?.by !== adapter || clock.now() - this.identified.at > IDENTITY_LASTS_MS) {
       const done = adapter.identify(this.link).then((identity) => {
         const time = identity.time ?? Date.parse(this.link.date ?? '');
+        const isNews =
+          !this.isIdentified || !isDeepStrictEqual(identity.ledgers, this.identity.ledgers);
         this.identity = identity;
         this.clockOffset = time - clock.wall() || 0;
         this.isIdentified = true;
-        this.fleet.identified();
+        if (isNews) this.fleet.identified();
       });
       this.identified = { by: adapter, at: clock.now(), done };
       done.catch(() => this.forgetIdentity());

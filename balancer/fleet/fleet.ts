@@ -49,6 +49,7 @@ export class Fleet implements LedgerHost {
     this.main = this.addLedger(MAIN);
     const reporter = new StateReporter(this, services.health);
     this.ticker = repeat(this.clock, TICK_MS, () => {
+      this.identified();
       this.review();
       reporter.report();
     });

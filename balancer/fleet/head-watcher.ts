@@ -31,11 +31,14 @@ export class HeadWatcher {
   private hurriedDelay = Infinity;
   /** Served by the next probe to begin. */
   private waiting: (() => void)[] | undefined;
+  private isInLine = false;
   private readonly fetching = new Set<number>();
 
   constructor(
     private readonly replica: Replica,
     private readonly ledger: Watched,
+    /** The share of an interval by which its surveys lead, so that the fleet's are spread out. */
+    private phase: number,
   ) {}
 
   /** Calls `done` after a probe that began after this call. One probe serves all who wait. */
@@ -45,10 +48,14 @@ export class HeadWatcher {
     if (!this.probing) void this.run();
   }
 
-  /** Probes now, and then often for as long as the replica is about to catch up. */
-  hurry(): void {
+  /** Probes after `delay`, and then often for as long as the replica is about to catch up. */
+  hurry(delay: number): void {
     this.hurriedDelay = FIRST_HURRIED_MS;
-    this.probe();
+    if (delay === 0 || this.probing) return this.probe();
+    if (this.isInLine) return;
+    this.isInLine = true;
+    this.timer?.cancel();
+    this.timer = this.ledger.clock.after(delay, () => this.probe());
   }
 
   /** Looks up a block id in the background. */
@@ -71,6 +78,7 @@ export class HeadWatcher {
 
   private async run(): Promise<void> {
     this.probing = true;
+    this.isInLine = false;
     this.timer?.cancel();
     while (this.waiting) {
       const served = this.waiting;
@@ -121,7 +129,10 @@ export class HeadWatcher {
     const { adapter, clock, name, probeInterval } = this.ledger;
     // Timers may fire a little early.
     const isSurvey = absence !== undefined || clock.now() - this.surveyedAt > probeInterval - 2;
-    if (isSurvey) this.surveyedAt = clock.now();
+    if (isSurvey) {
+      this.surveyedAt = clock.now() - this.phase * probeInterval;
+      this.phase = 0;
+    }
     const head = await adapter.head(node.link, name, isSurvey ? undefined : tip?.head);
     const wasAway = absence !== undefined && absence.state !== 'unknown';
     if (wasAway || (standing !== 'credible' && head.id !== tip?.head.id)) node.forgetIdentity();

@@ -34,6 +34,8 @@ const MAX_CHECKPOINTS = 8;
 const PROBE_MS_PER_NODE = 6;
 /** Under the time for which an idle socket is kept. */
 const LONGEST_PROBE_INTERVAL_MS = 3000;
+/** Beyond this many, hurried probes go out a millisecond apart, so that requests get in between. */
+const HURRIED_AT_ONCE = 24;
 
 /** The main chain or one side chain: where each node stands, and the height being served. */
 export class Ledger implements Watched {
@@ -114,8 +116,9 @@ export class Ledger implements Watched {
       this.watchers.delete(replica);
       this.served.holders.delete(replica);
     }
-    for (const replica of this.replicas.filter((added) => !this.watchers.has(added))) {
-      this.watchers.set(replica, new HeadWatcher(replica, this));
+    for (const [index, replica] of this.replicas.entries()) {
+      if (this.watchers.has(replica)) continue;
+      this.watchers.set(replica, new HeadWatcher(replica, this, index / nodes.length));
       this.probe(replica, () => {
         this.hasProbedAll ||= this.replicas.every(({ absence }) => absence?.state !== 'unknown');
         if (this.hasProbedAll) this.open();
@@ -141,9 +144,7 @@ export class Ledger implements Watched {
     this.follower.cancel();
     this.served.moveTo(tip, epoch);
     this.reconcile();
-    for (const [replica, watcher] of this.watchers) {
-      if (isPresent(replica) && replica.height < this.served.height) watcher.hurry();
-    }
+    this.hurry((replica) => isPresent(replica) && replica.height < this.served.height);
   }
 
   isCatchingUp({ height }: Replica): boolean {
@@ -208,9 +209,7 @@ export class Ledger implements Watched {
     const leaders = this.takeStock();
     this.follower.follow(leaders, config.blockTime);
 
-    for (const [replica, watcher] of this.best > wasBest ? this.watchers : []) {
-      if (this.isCatchingUp(replica)) watcher.hurry();
-    }
+    if (this.best > wasBest) this.hurry((replica) => this.isCatchingUp(replica));
     const waiters = [...this.waiters];
     this.waiters.clear();
     for (const waiter of waiters) waiter.wake();
@@ -222,6 +221,12 @@ export class Ledger implements Watched {
     this.follower.cancel();
     for (const watcher of this.watchers.values()) watcher.stop();
     this.watchers.clear();
+  }
+
+  private hurry(isWanted: (replica: Replica) => boolean): void {
+    this.replicas.filter(isWanted).forEach((replica, place) => {
+      this.watchers.get(replica)?.hurry(Math.max(0, place - HURRIED_AT_ONCE));
+    });
   }
 
   private open(): void {

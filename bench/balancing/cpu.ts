@@ -1,7 +1,7 @@
 import { chainvane } from '../contenders/chainvane.js';
 import type { Running } from '../contenders/contender.js';
 import { haproxy } from '../contenders/haproxy.js';
-import { httpProxy } from '../contenders/http-proxy.js';
+import { httpProxy, passThrough } from '../contenders/node-scripts.js';
 import { nginx } from '../contenders/nginx.js';
 import { barChart } from '../harness/charts.js';
 import { table, verdict } from '../harness/report.js';
@@ -32,7 +32,13 @@ export const cpu: Benchmark = ({ quick, seed }) =>
     const fleet = await startModelledFleet(scope, [4, 4, 4]);
     const load = { rate: RATE, seconds: 4, seed, query: balanceRead };
     const lanes = [];
-    for (const contender of [chainvane(), httpProxy, nginx(), haproxy({ agent: false })]) {
+    for (const contender of [
+      chainvane(),
+      httpProxy,
+      passThrough,
+      nginx(),
+      haproxy({ agent: false }),
+    ]) {
       const running = await contender.start(scope, fleet);
       const traffic = new Traffic(scope, [running.url]);
       await traffic.run({ ...load, seconds: 0 }, WARM_UP_SECONDS);

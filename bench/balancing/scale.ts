@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { chainvane } from '../contenders/chainvane.js';
+import type { Contender } from '../contenders/contender.js';
+import { httpProxy } from '../contenders/node-scripts.js';
 import { table } from '../harness/report.js';
 import { Scope } from '../harness/scope.js';
-import { Traffic } from '../harness/traffic.js';
+import { Traffic, type Load } from '../harness/traffic.js';
 import { costOf } from './cpu.js';
 import { startModelledFleet, type ModelledFleet } from './modelled-fleet.js';
 import { balanceRead, SIDE_CHAIN } from './queries.js';
@@ -38,7 +40,7 @@ function manyNodes(count: number, { quick, seed }: Settings): Promise<Row> {
     // Probing follows the blocks, so each measurement spans one whole block time.
     const seconds = quick ? 2 : fleet.blockTime / 1000;
     const load = { rate: RATE, seconds, seed, query: balanceRead };
-    await traffic.run(load);
+    await traffic.run({ ...load, seconds: 2 * seconds });
     const busy = await costOf(running, traffic, load);
     const before = running.process.cpuMs();
     await sleep(seconds * 1000);
@@ -57,16 +59,17 @@ function manyNodes(count: number, { quick, seed }: Settings): Promise<Row> {
 /** `connections` stay open and take turns to send. */
 function strain(
   title: string,
+  contender: Contender,
   connections: number,
-  load: Parameters<Traffic['run']>[0],
+  load: Load,
 ): Promise<Row> {
   return Scope.run(async (scope) => {
     const fleet = await startModelledFleet(scope, [4, 4, 4]);
-    const { url, process } = await chainvane().start(scope, fleet);
+    const { url, process } = await contender.start(scope, fleet);
     const before = process.memory();
     const { all } = await new Traffic(scope, Array<string>(connections).fill(url)).run(load);
     return [
-      title,
+      `${title}, ${contender.name}`,
       all.count,
       all.failed,
       all.p99,
@@ -84,13 +87,18 @@ export const scale: Benchmark = async (settings) => {
   const small = { rate: RATE, seconds: 12, seed, query: balanceRead };
   const large = {
     ...small,
-    rate: 2,
+    rate: 1,
     query: () => ({ path: `${SIDE_CHAIN}/export?bytes=50000000` }),
   };
-  const strains = [
-    await strain('5,000 client connections', 5000, small),
-    await strain('50 MB answers', 1, large),
-  ];
+  const strains: Row[] = [];
+  for (const [title, connections, load] of [
+    ['5,000 connections', 5000, small],
+    ['50 MB answers', 1, large],
+  ] as const) {
+    for (const contender of [chainvane(), httpProxy]) {
+      strains.push(await strain(title, contender, connections, load));
+    }
+  }
   const fleetHead = ['Nodes', 'Idle CPU, % of a core', 'Further CPU per request, µs', 'p99, ms'];
   const strainHead = ['', 'Requests', 'Failed', 'p99, ms', 'Sockets open'];
   return {

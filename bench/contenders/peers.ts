@@ -1,5 +1,5 @@
 import { haproxy } from './haproxy.js';
-import { httpProxy } from './http-proxy.js';
+import { httpProxy } from './node-scripts.js';
 import { nginx } from './nginx.js';
 
 /** What Chainvane is compared with, each at its best. */

@@ -1,7 +1,7 @@
 // The CPU that JSON-RPC costs in Chainvane and in http-proxy. An argument picks workloads by name.
 import { untilStopped } from '../../cli/until-stopped.js';
 import { chainvane } from '../contenders/chainvane.js';
-import { httpProxy } from '../contenders/http-proxy.js';
+import { httpProxy } from '../contenders/node-scripts.js';
 import { table, tidy, verdict } from '../harness/report.js';
 import { Scope } from '../harness/scope.js';
 import { percentile } from '../harness/tally.js';

@@ -4,12 +4,12 @@ import { freePort } from '../../src/free-port.js';
 import { MeasuredProcess } from '../harness/measured-process.js';
 import type { Contender } from './contender.js';
 
-export const httpProxy: Contender = {
-  name: 'http-proxy',
+const script = (name: string, file: string): Contender => ({
+  name,
   async start(scope, { upstreams, healthPath }) {
     const port = await freePort();
     const process = new MeasuredProcess(scope, execPath, [
-      builtFile('bench/contenders/http-proxy-main.js'),
+      builtFile(`bench/contenders/${file}`),
       String(port),
       JSON.stringify(upstreams.map(({ url, cores }) => ({ url, cores }))),
     ]);
@@ -17,4 +17,7 @@ export const httpProxy: Contender = {
     await process.untilAnswering(url + healthPath);
     return { url, process };
   },
-};
+});
+
+export const httpProxy = script('http-proxy', 'http-proxy-main.js');
+export const passThrough = script('Bare pass-through', 'pass-through-main.js');

@@ -1,0 +1,24 @@
+// The least that a proxy on `node:http` and undici can do for a small GET: Chainvane's floor.
+import { createServer } from 'node:http';
+import { Pool } from 'undici';
+import type { RawHandler } from '../../balancer/fleet/probe-request.js';
+import { keepTicksFast } from '../../balancer/gateway/keep-ticks-fast.js';
+import { headersToReturn } from '../../balancer/routing/headers.js';
+
+const [port, upstreams = '[]'] = process.argv.slice(2);
+const pools = (JSON.parse(upstreams) as { url: string }[]).map(({ url }) => new Pool(url));
+let sent = 0;
+
+keepTicksFast();
+createServer({ keepAliveTimeout: 60_000 }, ({ url = '/', headers }, response) => {
+  const chunks: Buffer[] = [];
+  const handler: RawHandler = {
+    onConnect: () => undefined,
+    onHeaders: (status, raw) => Boolean(response.writeHead(status, headersToReturn(raw))),
+    onData: (chunk) => chunks.push(chunk) > 0,
+    onComplete: () => response.end(Buffer.concat(chunks)),
+    onError: () => response.destroy(),
+  };
+  const request = { method: 'GET', path: url, headers: { authorization: headers.authorization } };
+  pools[sent++ % pools.length]?.dispatch(request, handler);
+}).listen({ port: Number(port), host: '127.0.0.1' });
