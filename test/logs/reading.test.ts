@@ -82,11 +82,12 @@ describe('entries', () => {
     );
   });
 
-  test('a byte-order mark, CRLF and gzip change nothing', async () => {
+  test('a byte-order mark, other line ends and gzip change nothing', async () => {
     const gist = async (...file: Parameters<typeof entriesOf>) =>
       (await entriesOf(...file)).map(({ line, time, text }) => [line, time, text]);
     const text = fixture('asch-1.5');
     expect(await gist(`\ufeff${text.replaceAll('\n', '\r\n')}`)).toEqual(await gist(text));
+    expect(await gist(text.replaceAll('\n', '\r'))).toEqual(await gist(text));
     expect(await gist(gzipSync(text), 'node.log.gz')).toEqual(await gist(text));
   });
 

@@ -2,6 +2,8 @@ import type { CountModel, Sequence } from './model.js';
 import { highestNormal, tally } from './statistics.js';
 
 const MAX_NORMAL = 1000;
+/** An anomaly is this many times further out than the oddest normal session. */
+const MARGIN = 1.5;
 /** Where more normal sessions than this share hold lines of their own, such lines are tolerated. */
 const NOVEL_SESSIONS = 0.02;
 
@@ -42,7 +44,7 @@ export function learnCounts(sessions: readonly Sequence[]): CountModel {
     (counts) => [...counts.keys()].filter((id) => spread.get(id) === 1).length,
   );
   const novelty = highestNormal(unique, NOVEL_SESSIONS);
-  return { templates, weights, normal, threshold: highestNormal(scores), novelty };
+  return { templates, weights, normal, threshold: MARGIN * highestNormal(scores), novelty };
 }
 
 /** An event whose count varies freely among normal sessions says little. */

@@ -79,9 +79,11 @@ export class Detector<Place> {
 
   /** Checks that a session was complete. */
   end(track: Track, place: Place): void {
-    this.queue.push({ place, track, check: this.contextOf(track).advance(END, NaN) });
     if (!this.model.counts || !track.counts) return;
     const { distance, template, expected, actual } = compareCounts(this.model.counts, track.counts);
+    // With all the events of some normal session, it has not stopped short, whichever came last.
+    if (distance === 0) return;
+    this.queue.push({ place, track, check: this.contextOf(track).advance(END, NaN) });
     if (distance <= this.model.counts.threshold) return;
     const check = {
       reason: 'count',

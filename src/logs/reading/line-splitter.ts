@@ -19,14 +19,17 @@ export class LineSplitter {
   lineStart: number;
 
   /** `position` is the offset of the next byte to be pushed. */
-  constructor(public position = 0) {
+  constructor(
+    public position = 0,
+    private readonly lineEnd = NEWLINE,
+  ) {
     this.lineStart = position;
   }
 
   push(chunk: Buffer): Line[] {
     const lines: Line[] = [];
     let start = 0;
-    for (let end; (end = chunk.indexOf(NEWLINE, start)) >= 0; start = end + 1) {
+    for (let end; (end = chunk.indexOf(this.lineEnd, start)) >= 0; start = end + 1) {
       if (this.unfinished.length > 0) {
         this.keep(chunk.subarray(start, end));
         lines.push(...this.end());

@@ -10,19 +10,16 @@ export type OnBytes = (bytes: number) => void;
 
 /** Lines seen before deciding whether the file has timestamps. */
 const FIRST_BATCH_LINES = 5000;
+const RETURN = 13;
 
 /** Streams a log's entries in batches. A name that ends in `.gz` is decompressed. */
 export async function* readEntries(file: string, onBytes?: OnBytes): AsyncGenerator<Entry[]> {
-  const splitter = new LineSplitter();
+  let splitter: LineSplitter | undefined;
   const reader = new EntryReader();
   let lines: Line[] = [];
   let held: Entry[] = [];
   for await (const chunk of readChunks(file, onBytes)) {
-    if (splitter.position === 0 && chunk.subarray(0, 16).includes(0) && chunk[0] !== 0) {
-      throw new UserError(
-        `${file} is not UTF-8 text. Convert it if it is UTF-16, or name it *.gz if it is gzip.`,
-      );
-    }
+    splitter ??= splitterFor(file, chunk);
     lines = lines.concat(splitter.push(chunk));
     if ((lines.at(-1)?.number ?? 0) < FIRST_BATCH_LINES) continue;
     const entries = held.concat(reader.read(lines));
@@ -31,7 +28,17 @@ export async function* readEntries(file: string, onBytes?: OnBytes): AsyncGenera
     held = entries.splice(-1);
     yield entries;
   }
-  yield held.concat(reader.read(lines.concat(splitter.end())));
+  yield held.concat(reader.read(lines.concat(splitter?.end() ?? [])));
+}
+
+function splitterFor(file: string, start: Buffer): LineSplitter {
+  if (start.subarray(0, 16).includes(0) && start[0] !== 0) {
+    throw new UserError(
+      `${file} is not UTF-8 text. Convert it if it is UTF-16, or name it *.gz if it is gzip.`,
+    );
+  }
+  const hasOnlyReturns = start.includes(RETURN) && !start.includes('\n');
+  return new LineSplitter(0, hasOnlyReturns ? RETURN : undefined);
 }
 
 async function* readChunks(file: string, onBytes?: OnBytes): AsyncGenerator<Buffer> {
