@@ -41,7 +41,11 @@ function isPublic(answer: Answer): boolean {
 /** Answers reads from the cache, or from an identical read that is already under way. */
 export class Recall {
   private readonly cache: LRUCache<string, Entry>;
-  private readonly underWay = new Map<string, SharedRead>();
+  /**
+   * Each slot is emptied when its read ends. A busy map's outgrown tables linger, and would
+   * otherwise carry every finished request into the old generation of the heap.
+   */
+  private readonly underWay = new Map<string, { read?: SharedRead }>();
 
   constructor(
     private readonly pool: Pool,
@@ -74,19 +78,21 @@ export class Recall {
     }
 
     // A read that noted a lower height may be given an answer too old for this one.
-    const running = underWay.get(key);
+    const running = underWay.get(key)?.read;
     if (running?.epoch === epoch && running.floor === floor) return running.join(job);
 
-    const read: SharedRead = new SharedRead(pool, ledger, job, floor, epoch, (answer, basis) => {
-      if (underWay.get(key) === read) underWay.delete(key);
+    const slot: { read?: SharedRead } = {};
+    slot.read = new SharedRead(pool, ledger, job, floor, epoch, (answer, basis) => {
+      slot.read = undefined;
+      if (underWay.get(key) === slot) underWay.delete(key);
       if (!answer || basis?.outcome !== 'good' || answer.status !== 200) return;
       if (basis.height < 0 || !isPublic(answer)) return;
       // A copy of its own, or a small body would keep a whole socket buffer alive.
       const body = Buffer.from(new Uint8Array(answer.body).buffer);
       cache.set(key, { answer: { ...answer, body }, basis, epoch });
     });
-    underWay.set(key, read);
-    return read.start(job);
+    underWay.set(key, slot);
+    return slot.read.start(job);
   }
 }
 
