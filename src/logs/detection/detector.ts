@@ -145,7 +145,10 @@ export class Detector<Place> {
     if (symbol === END) return { reason: 'stopped', expected, probability };
     const usual = successors[symbolOf(window.charCodeAt(window.length - 1)) - FIRST_EVENT];
     const plausible = usual === null || usual?.includes(events[symbol - FIRST_EVENT]!);
-    if (plausible && probability >= PLAUSIBLE_THRESHOLD) return undefined;
+    // Where steps race each other, even normal orders surprise the network, and a low threshold
+    // shows that. A plausible step must then be twice as surprising.
+    const plausibleThreshold = Math.min(PLAUSIBLE_THRESHOLD, thresholds.path ** 2);
+    if (plausible && probability >= plausibleThreshold) return undefined;
     return { reason: 'unlikely', template: events[symbol - FIRST_EVENT]!, expected, probability };
   }
 
