@@ -1,27 +1,28 @@
 import { accessSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
-import { InvalidArgumentError, type Command } from 'commander';
+import type { Command } from 'commander';
 import { readState, statePath } from '../agent/logs/state-file.js';
 import { SERIES_SIZE } from '../src/logs/live/naming.js';
 import { linesAround } from '../src/logs/offline/lines-around.js';
+import { wholeNumber } from './flag-values.js';
 
 /** The subcommands for a node's host. The single-file agent carries them too. */
 export function addLogLookups(logs: Command): void {
   logs
     .command('show')
-    .description("On a node's host, print the lines behind an anomaly in status")
+    .description("on a node's host, print the lines behind an anomaly in status")
     .argument('<file>', 'the log that the anomaly names')
     .requiredOption(
       '--offset <byte>',
       'the position that the anomaly names',
-      upTo(Number.MAX_SAFE_INTEGER),
+      wholeNumber(0, Number.MAX_SAFE_INTEGER),
     )
-    .option('--context <lines>', 'lines to print on each side', upTo(1000), 10)
+    .option('--context <lines>', 'lines to print on each side', wholeNumber(0, 1000), 10)
     .option('--json', 'print JSON')
     .action(show);
   logs
     .command('ids')
-    .description("On a node's host, print the template behind each id that its agent sends")
+    .description("on a node's host, print the template behind each id that its agent sends")
     .requiredOption('--node <name>', "the agent's --node")
     .option('--state-dir <folder>', "the agent's --state-dir")
     .option('--json', 'print JSON')
@@ -55,11 +56,4 @@ async function ids(options: { node: string; stateDir?: string; json?: boolean })
       ? JSON.stringify({ templates: rows })
       : rows.map(({ id, text }) => `#${id} ${text}`).join('\n'),
   );
-}
-
-function upTo(most: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number up to ${most}.`);
-  };
 }

@@ -1,16 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NodeStatus } from '../balancer/admin/status.js';
-import { parseDuration } from '../src/duration.js';
 import { UserError } from '../src/errors.js';
 import type { AdminClient } from './admin-client.js';
 
 const POLL_MS = 100;
-
-export function durationOption(text: string): number {
-  const ms = parseDuration(text);
-  if (ms === undefined) throw new UserError(`"${text}" is no duration: write it like 90s or 5m`);
-  return ms;
-}
 
 /** Polls until `pending` names nothing that the node still has to do. */
 export async function waitForNode(

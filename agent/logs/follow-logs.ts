@@ -1,10 +1,11 @@
 import { resolve } from 'node:path';
 import type { Clock, Timer } from '../../src/clock.js';
 import { messageOf } from '../../src/errors.js';
-import type { LogBatch, LogEvent } from '../../src/health/module.js';
+import type { LogEvent } from '../../src/health/module.js';
 import { streamOf } from '../../src/logs/live/naming.js';
 import { toEvent } from '../../src/logs/live/to-event.js';
 import { TemplateMiner } from '../../src/logs/templates/template-miner.js';
+import type { LogFrame } from '../../src/protocol/frames.js';
 import { readState, statePath, writeState, type LogState } from './state-file.js';
 import { Tail, type Reading } from './tail.js';
 
@@ -14,8 +15,6 @@ const BUDGET_MS = 25;
 const FRAMES_PER_POLL = 5;
 const EVENTS_PER_FRAME = 500;
 const BOOKMARK_EVERY_MS = 10_000;
-
-export type LogFrame = Omit<LogBatch, 'at'>;
 
 export interface FollowOptions {
   readonly files: readonly string[];

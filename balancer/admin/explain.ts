@@ -3,7 +3,7 @@ import type { Balancer } from '../balancer.js';
 import type { Trace } from '../routing/trace.js';
 import { AdminError } from './admin-route.js';
 import { describeResult } from './attempt-results.js';
-import { passedOver, type PassedOver } from './passed-over.js';
+import { obstacles, passedOver, type PassedOver } from './passed-over.js';
 
 export interface AttemptExplanation {
   readonly node: string;
@@ -28,6 +28,8 @@ export interface Explanation extends Pick<
   readonly node: string | null;
   readonly height: number | null;
   readonly summary: string;
+  /** Why no node could be tried, when none was. */
+  readonly passedOver: readonly PassedOver[];
   readonly attempts: readonly AttemptExplanation[];
   /** The first calls of a batch. */
   readonly parts: readonly Explanation[];
@@ -70,6 +72,7 @@ function explain(trace: Trace, wallOffset: number): Explanation {
     height: trace.height < 0 ? null : trace.height,
     ms,
     summary: ENDINGS.get(trace.outcome) ?? describeReply(trace),
+    passedOver: trace.fruitless ? obstacles(trace.fruitless) : [],
     attempts: attempts.map((attempt) => ({
       node: attempt.node,
       neededHeight: attempt.needed > 0 ? attempt.needed : null,

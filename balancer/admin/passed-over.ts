@@ -1,5 +1,5 @@
 import type { ReplicaSnapshot } from '../fleet/replica.js';
-import type { AttemptTrace, SetAside, Trace } from '../routing/trace.js';
+import type { AttemptTrace, Search, SetAside, Trace } from '../routing/trace.js';
 
 export interface PassedOver {
   readonly node: string;
@@ -28,31 +28,40 @@ const SET_ASIDE: Record<SetAside, string> = {
 };
 
 /** Why each other node did not get this attempt, as things stood when it was sent. */
-export function passedOver(attempt: AttemptTrace, trace: Trace): PassedOver[] {
+export function passedOver(attempt: AttemptTrace, { attempts, kind }: Trace): PassedOver[] {
+  const earlier = attempts.slice(0, attempts.indexOf(attempt)).map(({ node }) => node);
+  const chosen = attempt.fleet.find(({ node }) => node === attempt.node);
+  const reasonFor = (replica: ReplicaSnapshot): string => {
+    if (earlier.includes(replica.node)) return SET_ASIDE.tried;
+    const { height } = replica;
+    const eligible = `was eligible${height < (chosen?.height ?? 0) ? ` at the lower height ${height}` : ''}`;
+    // A trace does not say whether a session or an earlier write tied the call to one node.
+    const outbid =
+      kind === 'timeless' || kind === 'pending'
+        ? 'was priced higher, not sampled, or a stranger to the session or transaction'
+        : 'was priced higher or not sampled';
+    return obstacle(replica, attempt) ?? `${eligible}, but ${outbid}`;
+  };
   return attempt.fleet
-    .filter(({ node }) => node !== attempt.node)
-    .map((replica) => ({ node: replica.node, reason: reasonFor(replica, attempt, trace) }));
+    .filter((replica) => replica !== chosen)
+    .map((replica) => ({ node: replica.node, reason: reasonFor(replica) }));
 }
 
-function reasonFor(
+/** What kept each node from a request that reached none. */
+export function obstacles(search: Search): PassedOver[] {
+  return search.fleet.flatMap((replica) => {
+    const reason = obstacle(replica, search);
+    return reason === undefined ? [] : [{ node: replica.node, reason }];
+  });
+}
+
+function obstacle(
   { node, standing, height }: ReplicaSnapshot,
-  attempt: AttemptTrace,
-  { attempts, kind }: Trace,
-): string {
-  const { needed, setAside, fleet } = attempt;
-  if (attempts.slice(0, attempts.indexOf(attempt)).some((earlier) => earlier.node === node)) {
-    return SET_ASIDE.tried;
-  }
+  { needed, setAside }: Search,
+): string | undefined {
   if (standing !== 'credible') return STANDINGS[standing];
   if (height < 0) return 'was not yet known to be on the served branch';
   if (height < needed) return `was at height ${height}, under the ${needed} needed`;
   const aside = setAside?.get(node);
-  if (aside) return SET_ASIDE[aside];
-
-  const isLower = fleet.some((other) => other.node === attempt.node && other.height > height);
-  const eligible = `was eligible${isLower ? ` at the lower height ${height}` : ''}`;
-  // A trace does not say whether a session or an earlier write tied the call to one node.
-  return kind === 'timeless' || kind === 'pending'
-    ? `${eligible}, but was priced higher, not sampled, or a stranger to the session or transaction`
-    : `${eligible}, but was priced higher or not sampled`;
+  return aside && SET_ASIDE[aside];
 }

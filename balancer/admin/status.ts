@@ -71,6 +71,7 @@ export interface Status {
 }
 
 const EVENTS_SHOWN = 50;
+const DENIALS_SHOWN = 10;
 
 export function statusOf(balancer: Balancer): Status {
   const health = balancer.health.status();
@@ -80,7 +81,7 @@ export function statusOf(balancer: Balancer): Status {
     pools: balancer.fleets.map(poolStatus),
     warnings: [...balancer.problems, ...health.warnings],
     health,
-    events: balancer.store.recentEvents(EVENTS_SHOWN),
+    events: timeline(balancer.store.recentEvents(Infinity)),
   };
 }
 
@@ -90,6 +91,14 @@ export function isReady(ledgers: readonly Ledger[]): boolean {
     ledgers.every((ledger) => ledger.hasProbedAll || ledger.replicas.length === 0) &&
     ledgers.some(canServe)
   );
+}
+
+/** Any caller can cause denials, so they may not crowd out the fleet's own events. */
+function timeline(events: readonly FleetEvent[]): FleetEvent[] {
+  let denials = 0;
+  return events
+    .filter(({ kind }) => kind !== 'denial' || ++denials <= DENIALS_SHOWN)
+    .slice(0, EVENTS_SHOWN);
 }
 
 function poolStatus(fleet: Fleet): PoolStatus {

@@ -89,8 +89,9 @@ export class Fleet implements LedgerHost {
 
   /** Takes in what the nodes have said of themselves. */
   identified(): void {
-    if (this.isStopped) return;
     const known = this.nodes.filter((node) => node.isIdentified);
+    // After a reload has replaced every node, the ledgers stand until one has spoken.
+    if (this.isStopped || known.length === 0) return;
     this.time.setOffsets(known.map((node) => node.clockOffset));
     const named = new Set([MAIN, ...known.flatMap(({ identity }) => identity.ledgers ?? [])]);
     for (const name of named) this.ledger(name);

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { HealthConfig } from '../../src/config/health-schema.js';
 import { UserError } from '../../src/errors.js';
-import { isModulePath, NO_FORECASTER } from '../../src/health/registry.js';
+import { importModule, isModulePath, NO_FORECASTER } from '../../src/health/registry.js';
 import type { ModuleSpec } from './module-messages.js';
 
 export interface ModuleSpecs {
@@ -23,4 +23,14 @@ export function moduleSpecs(health: HealthConfig, baseDir: string): ModuleSpecs 
     return { name, source, options: health.options[name] ?? {} };
   });
   return { forecaster: all.find(({ name }) => name === health.forecaster), all };
+}
+
+/** Throws when a built-in module would refuse its options. A user's own module is not run. */
+export async function checkOptions({ all }: ModuleSpecs): Promise<void> {
+  for (const { name, options } of all.filter(({ name }) => !isModulePath(name))) {
+    const create = await importModule(name);
+    const noStore = { history: () => [], rollups: () => [], load: () => undefined };
+    const module = await create({ options, ...noStore, save: () => undefined });
+    await module.close?.();
+  }
 }

@@ -63,7 +63,13 @@ export class Exchange implements AttemptOwner, Cancellable {
   }
 
   refuse(refusal: Refusal): void {
-    if (this.end()) this.job.refuse(this.isInDoubt ? refusals.outcomeUnknown : refusal);
+    if (!this.end()) return;
+    const { job, demand, ledger } = this;
+    if (this.attempts === 0) {
+      const { needed, setAside } = demand;
+      job.trace.fruitless = { needed, setAside, fleet: ledger.snapshot };
+    }
+    job.refuse(this.isInDoubt ? refusals.outcomeUnknown : refusal);
   }
 
   answered(attempt: Attempt, answer: Answer): void {

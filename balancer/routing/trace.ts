@@ -5,13 +5,17 @@ import type { ReplicaSnapshot } from '../fleet/replica.js';
 /** Why a node that had the height was not given a request. */
 export type SetAside = 'full' | 'resting' | 'backup' | 'tried' | 'pruned' | 'not-writer';
 
-export interface AttemptTrace {
-  readonly node: string;
+/** How things stood when a node was looked for. */
+export interface Search {
   /** The height that a node had to have. */
   readonly needed: number;
-  readonly isHedge: boolean;
   readonly fleet: readonly ReplicaSnapshot[];
   readonly setAside: ReadonlyMap<string, SetAside> | undefined;
+}
+
+export interface AttemptTrace extends Search {
+  readonly node: string;
+  readonly isHedge: boolean;
   /** An `Outcome`, `too-old`, `cancelled`, or a transport failure in plain words. */
   result: string;
   ms: number;
@@ -25,6 +29,8 @@ export class Trace {
   kind: CallKind | 'batch' | undefined;
   client: string | undefined;
   readonly attempts: AttemptTrace[] = [];
+  /** Set when it was refused because no node could be tried at all. */
+  fruitless: Search | undefined;
   /** An `Outcome`, a refusal's code, `cancelled` or `cut-off`. Empty while under way. */
   outcome = '';
   source: 'node' | 'cache' | 'merged' | 'balancer' = 'balancer';

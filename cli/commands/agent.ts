@@ -1,5 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
+import { numberWhere } from '../flag-values.js';
 import type { AgentFlags } from '../run-agent.js';
 
 /** One sample a second needs no optimising compiler and no roomy heap, which would cost 20 MB. */
@@ -14,12 +15,6 @@ const repeated = (value: string, earlier: string[] = []): string[] => [
   ...new Set([...earlier, value]),
 ];
 
-function numberWhere(fits: (value: number) => boolean, advice: string): (text: string) => number {
-  return (text) => {
-    if (/^\d*\.?\d+$/.test(text) && fits(Number(text))) return Number(text);
-    throw new InvalidArgumentError(advice);
-  };
-}
 const positive = numberWhere((value) => value > 0, 'Give a number above 0.');
 const weight = numberWhere((value) => value <= 1, 'Give a number from 0 to 1.');
 

@@ -1,19 +1,16 @@
 import { writeFile } from 'node:fs/promises';
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { backtest, testOrigins } from '../../src/forecast/backtest/backtest.js';
 import { comparisonRows, medianRows } from '../../src/forecast/backtest/comparison.js';
 import type { ModelScore } from '../../src/forecast/backtest/comparison.js';
 import { plotted, renderReport, type Plotted } from '../../src/forecast/backtest/report.js';
 import { blaming, labelOf, type Dataset } from '../../src/forecast/input/datasets.js';
 import { loadModel, MODEL_NAMES, QUICK_MODELS } from '../../src/forecast/registry.js';
-import {
-  addForecastFlags,
-  checkOutput,
-  fitSettings,
-  type ForecastFlags,
-} from '../forecast/flags.js';
-import { withProgress } from '../forecast/progress.js';
+import { checkOutput } from '../check-output.js';
+import { numberWhere } from '../flag-values.js';
+import { addForecastFlags, fitSettings, type ForecastFlags } from '../forecast/flags.js';
 import { readInputs } from '../forecast/read-inputs.js';
+import { withProgress } from '../progress.js';
 import { formatTable } from '../table.js';
 
 type Flags = ForecastFlags & { model: string[]; test: number; report?: string };
@@ -23,6 +20,11 @@ interface Outcome {
   readonly scores: ModelScore[];
   readonly models: Plotted[];
 }
+
+const share = numberWhere(
+  (value) => value > 0 && value < 1,
+  'Give a share between 0 and 1, such as 0.2.',
+);
 
 export function register(program: Command): void {
   const command = program
@@ -58,7 +60,7 @@ async function scoreAll(files: readonly string[], flags: Flags): Promise<Outcome
     ),
   );
 
-  return withProgress(async (report) => {
+  return withProgress(async ({ report }) => {
     const outcomes: Outcome[] = [];
     let finished = 0;
     for (const { dataset, settings, origins } of plans) {
@@ -102,9 +104,4 @@ function asText(outcomes: readonly Outcome[]): string {
 
 function aligned([header = [], ...rows]: readonly string[][]): string[] {
   return formatTable(header, rows).split('\n');
-}
-
-function share(text: string): number {
-  if (Number(text) > 0 && Number(text) < 1) return Number(text);
-  throw new InvalidArgumentError('Give a share between 0 and 1, such as 0.2.');
 }

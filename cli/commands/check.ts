@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { checkFiles } from '../../balancer/balancer.js';
+import { checkOptions, moduleSpecs } from '../../balancer/health/module-specs.js';
 import { loadConfig } from '../../src/config/load-config.js';
 import { UserError } from '../../src/errors.js';
 
@@ -14,11 +15,12 @@ export function register(program: Command): void {
     .description('validate a config without touching the network')
     .option('-c, --config <file>', 'the config file', 'chainvane.yaml')
     .option('--json', 'print JSON')
-    .action((named: string | undefined, options: Options) => {
+    .action(async (named: string | undefined, options: Options) => {
       const file = named ?? options.config;
       try {
         const config = loadConfig(file);
         checkFiles(config);
+        await checkOptions(moduleSpecs(config.health, config.baseDir));
         const pools = Object.values(config.pools);
         const nodes = pools.flatMap((pool) => pool.nodes).length;
         console.log(

@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { parseDuration } from '../../src/duration.js';
-import { UserError } from '../../src/errors.js';
 import { Clinic } from '../demo/clinic.js';
 import { DemoFleet } from '../demo/demo-fleet.js';
 import { inJson, inWords, type Narrator } from '../demo/narrator.js';
 import { SCENES, stage } from '../demo/scenes.js';
+import { durationOption } from '../flag-values.js';
 import { untilStopped } from '../until-stopped.js';
 
 const READ_EVERY_MS = 20;
@@ -49,17 +48,15 @@ async function play(
 export function register(program: Command): void {
   program
     .command('demo')
-    .description('Run simulated Asch nodes with real agents, the balancer and traffic')
-    .option('--duration <time>', 'how long to run', '2m')
+    .description('run simulated Asch nodes with real agents, the balancer and traffic')
+    .addOption(durationOption('--duration', 'how long to run', '2m'))
     .option('--json', 'print JSON Lines: the addresses, then counts of answers')
-    .action(async (options: { duration: string; json?: boolean }) => {
-      const duration = parseDuration(options.duration);
-      if (!duration) throw new UserError('--duration takes a time such as 40s or 5m');
+    .action(async (options: { duration: number; json?: boolean }) => {
       const stopping = new AbortController();
       void untilStopped().then(() => stopping.abort());
       const fleet = new DemoFleet();
       try {
-        await play(fleet, options.json ? inJson : inWords, duration, stopping.signal);
+        await play(fleet, options.json ? inJson : inWords, options.duration, stopping.signal);
       } catch (error) {
         if (!stopping.signal.aborted) throw error;
       } finally {

@@ -29,6 +29,7 @@ function describe(request: Explanation): string[] {
   return [
     `${route} (${facts.filter(Boolean).join(', ') || 'no pool'})`,
     status > 0 ? `HTTP ${status} in ${ms.toFixed(1)} ms. ${summary}` : summary,
+    ...describeOthers(request.passedOver),
     ...attempts.flatMap(describeAttempt),
     ...parts.flatMap((part, index) => [
       '',
@@ -41,15 +42,18 @@ function describe(request: Explanation): string[] {
 function describeAttempt(attempt: AttemptExplanation, index: number): string[] {
   const { node, neededHeight, hedge, result, ms, passedOver } = attempt;
   const need = neededHeight === null ? '' : `, needing height ${neededHeight}`;
-  const reasons = [...new Set(passedOver.map(({ reason }) => reason))];
   return [
     '',
     `Attempt ${index + 1}${hedge ? ', a hedge' : ''}${need}: ${node} ${result} (${ms.toFixed(1)} ms)`,
-    ...reasons.map((reason) => {
-      const names = passedOver.filter((other) => other.reason === reason).map(({ node }) => node);
-      return `  ${subject(names)} ${reason}`;
-    }),
+    ...describeOthers(passedOver),
   ];
+}
+
+function describeOthers(passedOver: Explanation['passedOver']): string[] {
+  return [...new Set(passedOver.map(({ reason }) => reason))].map((reason) => {
+    const names = passedOver.filter((other) => other.reason === reason).map(({ node }) => node);
+    return `  ${subject(names)} ${reason}`;
+  });
 }
 
 function subject(names: readonly string[]): string {

@@ -1,29 +1,29 @@
 import { once } from 'node:events';
-import { accessSync, constants, statSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
-import { SingleBar } from 'cli-progress';
+import { statSync } from 'node:fs';
 import type { Command } from 'commander';
-import { UserError } from '../../src/errors.js';
 import { mineFile } from '../../src/logs/offline/mine-file.js';
 import { readModelFile, writeModelFile } from '../../src/logs/offline/model-file.js';
+import type { OnBytes } from '../../src/logs/reading/read-entries.js';
 import { MAX_SHAPES, TemplateMiner } from '../../src/logs/templates/template-miner.js';
+import { checkOutput } from '../check-output.js';
 import { addLogLookups } from '../log-lookups.js';
+import { withProgress, type Progress } from '../progress.js';
 
 const SESSION_HELP = 'separate interleaved sessions by this pattern, or by its first group';
 const ALWAYS_JSON = 'accepted for uniformity: the output is always JSON Lines';
 
 export function register(program: Command): void {
-  const logs = program.command('logs').description('Mine log templates and find anomalies in logs');
+  const logs = program.command('logs').description('mine log templates and find anomalies in logs');
   logs
     .command('templates')
-    .description("Print each entry's line and template id, as JSON Lines")
+    .description("print each entry's line and template id, as JSON Lines")
     .argument('<file>', 'a log, plain or .gz')
     .option('--text', "add each template's words")
     .option('--json', ALWAYS_JSON)
     .action(templates);
   logs
     .command('train')
-    .description('Learn what is normal from healthy logs')
+    .description('learn what is normal from healthy logs')
     .argument('<files...>', 'logs, plain or .gz')
     .requiredOption('--out <model>', 'where to write the model')
     .option('--session <regex>', SESSION_HELP)
@@ -32,7 +32,7 @@ export function register(program: Command): void {
     .action(train);
   logs
     .command('detect')
-    .description('Print each anomaly in a log, as JSON Lines')
+    .description('print each anomaly in a log, as JSON Lines')
     .argument('<file>', 'a log, plain or .gz')
     .requiredOption('--model <model>', 'a model from "logs train"')
     .option('--session <regex>', `${SESSION_HELP} (default: as in training)`)
@@ -43,14 +43,14 @@ export function register(program: Command): void {
 
 async function templates(file: string, options: { text?: boolean }): Promise<void> {
   const miner = new TemplateMiner();
-  const bar = progressBar('Mining', sizeOf([file]));
-  for await (const batch of mineFile(file, miner, (bytes) => bar.increment(bytes))) {
-    bar.stop();
-    await printLines(
-      options.text ? batch.map((each) => ({ ...each, text: miner.text(each.template) })) : batch,
-    );
-  }
-  bar.stop();
+  await withProgress(async (progress) => {
+    for await (const batch of mineFile(file, miner, reading([file], progress))) {
+      progress.clear();
+      await printLines(
+        options.text ? batch.map((each) => ({ ...each, text: miner.text(each.template) })) : batch,
+      );
+    }
+  });
   if (miner.size === MAX_SHAPES) {
     console.error(`${file} has over ${MAX_SHAPES} kinds of line. The rest share template 0.`);
   }
@@ -60,23 +60,16 @@ async function train(
   files: string[],
   options: { out: string; session?: string; singleTask?: boolean; json?: boolean },
 ): Promise<void> {
-  if (files.some((file) => resolve(file) === resolve(options.out))) {
-    throw new UserError(`--out ${options.out} would overwrite one of the logs.`);
-  }
-  accessSync(dirname(options.out), constants.W_OK);
+  checkOutput(options.out, files);
   // Loaded here, so that the other subcommands start without TensorFlow.js.
   const { trainFiles } = await import('../../src/logs/offline/train-files.js');
-  const total = sizeOf(files);
-  const bar = progressBar('Reading', total);
-  const { file, entries, kept } = await trainFiles(files, {
-    ...options,
-    onBytes: (bytes) => bar.increment(bytes),
-    onProgress: (share) => {
-      bar.update(share * total, { step: 'Training' });
-      // Training blocks the timer that would redraw the bar.
-      if (bar.isActive) bar.render();
-    },
-  }).finally(() => bar.stop());
+  const { file, entries, kept } = await withProgress((progress) =>
+    trainFiles(files, {
+      ...options,
+      onBytes: reading(files, progress),
+      onProgress: (share) => progress.report(share, 'training'),
+    }),
+  );
   await writeModelFile(options.out, file);
 
   const { events, chatter, rare, delays, thresholds } = file.model;
@@ -100,28 +93,20 @@ async function train(
 async function detect(file: string, options: { model: string; session?: string }): Promise<void> {
   const model = await readModelFile(options.model);
   const { detectFile } = await import('../../src/logs/offline/detect-file.js');
-  const bar = progressBar('Scoring', sizeOf([file]));
-  const onBytes = (bytes: number): void => bar.increment(bytes);
-  for await (const reports of detectFile(file, model, { session: options.session, onBytes })) {
-    // A bar and results cannot share one terminal.
-    if (reports.length > 0 && process.stdout.isTTY) bar.stop();
-    await printLines(reports);
-  }
-  bar.stop();
+  await withProgress(async (progress) => {
+    const onBytes = reading([file], progress);
+    for await (const reports of detectFile(file, model, { session: options.session, onBytes })) {
+      // A bar and results cannot share one terminal.
+      if (reports.length > 0 && process.stdout.isTTY) progress.clear();
+      await printLines(reports);
+    }
+  });
 }
 
-const sizeOf = (files: string[]): number =>
-  files.reduce((sum, file) => sum + statSync(file).size, 0);
-
-/** Drawn on standard error, and only on a terminal. */
-function progressBar(step: string, total: number): SingleBar {
-  const bar = new SingleBar({
-    format: '{step} [{bar}] {percentage}%',
-    clearOnComplete: true,
-    linewrap: true,
-  });
-  bar.start(total, 0, { step });
-  return bar;
+function reading(files: readonly string[], { report }: Progress): OnBytes {
+  const total = files.reduce((sum, file) => sum + statSync(file).size, 0);
+  let read = 0;
+  return (bytes) => report((read += bytes) / total, 'reading');
 }
 
 async function printLines(values: readonly object[]): Promise<void> {

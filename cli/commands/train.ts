@@ -5,14 +5,10 @@ import { UserError } from '../../src/errors.js';
 import { blaming, labelOf } from '../../src/forecast/input/datasets.js';
 import { loadTrainableModel, writeModelFile } from '../../src/forecast/model-file.js';
 import { FORECAST_STEPS } from '../../src/health/module.js';
-import {
-  addForecastFlags,
-  checkOutput,
-  fitSettings,
-  type ForecastFlags,
-} from '../forecast/flags.js';
-import { withProgress } from '../forecast/progress.js';
+import { checkOutput } from '../check-output.js';
+import { addForecastFlags, fitSettings, type ForecastFlags } from '../forecast/flags.js';
 import { readInputs } from '../forecast/read-inputs.js';
+import { withProgress } from '../progress.js';
 
 type Flags = ForecastFlags & { model: string; out: string };
 
@@ -40,7 +36,7 @@ async function train(file: string, flags: Flags): Promise<void> {
   const { series } = dataset;
   const { stepMs } = series;
   const started = performance.now();
-  const fitted = await withProgress((report) => {
+  const fitted = await withProgress(({ report }) => {
     const onProgress = (done: number, note = name): void => report(done, note);
     return blaming(dataset, () => model.fit(series, { ...fitSettings(flags, stepMs), onProgress }));
   });

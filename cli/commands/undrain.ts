@@ -1,11 +1,12 @@
 import type { Command } from 'commander';
 import type { NodeStatus } from '../../balancer/admin/status.js';
 import { AdminClient, adminCommand, type AdminOptions } from '../admin-client.js';
-import { durationOption, waitForNode } from '../wait-for-node.js';
+import { durationOption } from '../flag-values.js';
+import { waitForNode } from '../wait-for-node.js';
 
 interface Options extends AdminOptions {
   readonly wait?: boolean;
-  readonly timeout: string;
+  readonly timeout: number;
   readonly ledger?: string[];
 }
 
@@ -14,13 +15,14 @@ export function register(program: Command): void {
     .description('send requests to a drained node again')
     .option('--wait', 'return once it holds the served height of every ledger')
     .option('--ledger <name...>', 'wait for these ledgers alone')
-    .option('--timeout <duration>', 'how long to wait', '10m')
+    .addOption(durationOption('--timeout', 'how long to wait', '10m'))
     .action(async (name: string, options: Options) => {
       const admin = new AdminClient(options);
-      const timeout = durationOption(options.timeout);
       const result = await admin.ask('POST', `/api/nodes/${encodeURIComponent(name)}/undrain`);
       if (options.wait) {
-        await waitForNode(admin, name, timeout, (node) => notYetHealthy(node, options.ledger));
+        await waitForNode(admin, name, options.timeout, (node) =>
+          notYetHealthy(node, options.ledger),
+        );
       }
       admin.report(result);
     });

@@ -1,13 +1,11 @@
-import { accessSync, constants, statSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
-import { InvalidArgumentError, Option, type Command } from 'commander';
-import { parseDuration } from '../../src/duration.js';
+import { Option, type Command } from 'commander';
 import { UserError } from '../../src/errors.js';
 import type { InputChoices } from '../../src/forecast/input/datasets.js';
 import type { FitSettings } from '../../src/forecast/model.js';
 import { MODEL_FLAGS } from '../../src/forecast/registry.js';
 import { segmentEnds } from '../../src/forecast/score.js';
 import { FORECAST_STEPS } from '../../src/health/module.js';
+import { duration, wholeNumber } from '../flag-values.js';
 
 /** What `backtest` and `train` have in common. Each model's own flags come along too. */
 export type ForecastFlags = InputChoices & {
@@ -66,30 +64,6 @@ export function fitSettings(flags: ForecastFlags, stepMs: number): FitSettings {
     budgetMs: flags.budget,
     options: Object.fromEntries(given.map((key) => [key, flags[key]])),
   };
-}
-
-/** Checked before the work starts, so that minutes of training are not lost to a typo. */
-export function checkOutput(path: string, inputs: readonly string[]): void {
-  if (inputs.some((input) => resolve(input) === resolve(path))) {
-    throw new UserError(`${path} is also an input, and would be overwritten.`);
-  }
-  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new UserError(`${path} is a folder. Name a file to write.`);
-  }
-  accessSync(dirname(path), constants.W_OK);
-}
-
-function wholeNumber(min: number, max: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
-  };
-}
-
-function duration(text: string): number {
-  const ms = parseDuration(text);
-  if (!ms) throw new InvalidArgumentError('Give a length of time, such as 90s, 5m or 7d.');
-  return ms;
 }
 
 function period(text: string): ForecastFlags['period'] {

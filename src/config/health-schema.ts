@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { parseDuration } from '../duration.js';
+import { FORECASTER_OPTIONS } from '../forecast/option-names.js';
 import {
   DEFAULT_FORECASTER,
   DETECTORS,
@@ -67,6 +68,13 @@ export const healthSchema = z
       if (isModulePath(name) || names.includes(name)) continue;
       const message = `there is no module "${name}". ${suggest(name, names)}`;
       context.addIssue({ code: 'custom', path: ['options', name], message });
+    }
+    for (const name of Object.keys(FORECASTERS)) {
+      for (const key of Object.keys(options[name] ?? {})) {
+        if (FORECASTER_OPTIONS.includes(key)) continue;
+        const message = `unknown key. ${suggest(key, FORECASTER_OPTIONS)}`;
+        context.addIssue({ code: 'custom', path: ['options', name, key], message });
+      }
     }
   });
 

@@ -12,6 +12,8 @@ import type { Retention, SampleRow } from './writes.js';
 const FLUSH_MS = 1000;
 const TIDY_MS = 60_000;
 const EVENTS_IN_MEMORY = 1000;
+/** So that a flood of denials cannot push out the record of a fork. */
+const EVENTS_OF_A_KIND = 200;
 /** What may wait for a slow or full disk. Past this, the oldest rows are given up. */
 const MAX_WAITING = 5000;
 
@@ -70,6 +72,9 @@ export class Store {
 
   record(event: FleetEvent): void {
     this.events.push(event);
+    const alike = this.recent.filter(({ kind }) => kind === event.kind);
+    if (alike.length >= EVENTS_OF_A_KIND)
+      this.recent = this.recent.filter((old) => old !== alike[0]);
     this.recent.push(event);
     keepLatest(this.events, MAX_WAITING);
     keepLatest(this.recent, EVENTS_IN_MEMORY);

@@ -51,6 +51,14 @@ it('shows each attempt, and nothing of the request itself', async () => {
   expect(stdout).not.toContain('patient-1');
 });
 
+it('says what kept each node from a request that reached none', async () => {
+  const lb = await startAschPool({ chain: { height: 100 }, before: ([a]) => a!.stop() });
+  const reply = await lb.ask(BALANCE, { headers: { 'x-chainvane-min-height': '105' } });
+  const { stdout } = await runCli(['explain', idOf(reply), '--admin', lb.admin]);
+  expect(stdout).toContain('HTTP 503');
+  expect(stdout).toContain('  a was down\n  each of b, c was at height 100, under the 105 needed');
+});
+
 it('explains a refusal, and an id that it does not know', async () => {
   const lb = await startAschPool({ pool: { routes: [{ match: '/secret', kind: 'deny' }] } });
   const denied = await runCli(['explain', idOf(await lb.ask('/secret')), '--admin', lb.admin]);

@@ -179,3 +179,13 @@ test('pools are told apart by name, prefix or host', async () => {
   );
   expect((await ask(`/oneself${HEIGHT}`)).status).toBe(404);
 });
+
+test('a flood of denials leaves other events on the timeline', async () => {
+  const { balancer, status } = await startAschPool();
+  balancer.record({ kind: 'reorg', message: 'the nodes moved to another branch' });
+  for (let count = 0; count < 5000; count++)
+    balancer.record({ kind: 'denial', message: `${count}` });
+  const { events } = status();
+  expect(events[0]).toMatchObject({ kind: 'denial', message: '4999' });
+  expect(events.map(({ kind }) => kind)).toContain('reorg');
+});

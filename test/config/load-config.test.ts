@@ -48,6 +48,10 @@ test.each([
     `${POOL}admin: { listen: "0.0.0.0:8081" }`,
     'c.yaml:6: admin.listen: is off loopback, so set admin.token',
   ],
+  [
+    `${POOL}health: { options: { bilstm: { calendar: false, trialEpoch: 2 } } }`,
+    'c.yaml:6: health.options.bilstm.trialEpoch: unknown key. Did you mean "trialEpochs"?',
+  ],
   [`${POOL}health: { forecaster: arma }`, 'Did you mean "arima"?'],
   [`${POOL}tls: { cert: c.pem, key: k.pem }`, 'c.yaml:6: tls.cert: no such file: /etc/c.pem'],
   [`${POOL}agents: { token: "\${TOKEN}" }`, 'c.yaml:6: TOKEN is not set'],
@@ -93,5 +97,18 @@ test('check passes a good file, and fails a bad one in words', async () => {
   expect(await runCli(['check', file])).toMatchObject({
     code: 1,
     stderr: `chainvane: ${file}:6: lisen: unknown key. Did you mean "listen"?\n`,
+  });
+});
+
+test.each([
+  ['forecaster: ridge, options: { ridge: { lags: 0 } }', 1, /option "lags"/],
+  ['detectors: [tcn-log], options: { tcn-log: { learnFor: 5 } }', 1, /learnFor/],
+  ['forecaster: bilstm, detectors: [tcn-log]', 0, /^$/],
+])('check puts built-in modules to their options: %s', async (health, code, complaint) => {
+  const file = join(scratchDir(), 'chainvane.yaml');
+  writeFileSync(file, `${POOL}health: { ${health} }`);
+  expect(await runCli(['check', file])).toMatchObject({
+    code,
+    stderr: expect.stringMatching(complaint),
   });
 });

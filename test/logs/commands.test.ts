@@ -108,7 +108,7 @@ test('separates interleaved sessions, and finds one that stops short or repeats 
 test.each([
   [['templates', 'absent.log'], /absent\.log/],
   [['train', 'a.log', '--out', 'model'], /Too little to learn from: 1 entries/],
-  [['train', 'a.log', '--out', 'a.log'], /would overwrite/],
+  [['train', 'a.log', '--out', 'a.log'], /would be overwritten/],
   [['train', 'a.log', '--out', 'model', '--session', '('], /--session: Invalid regular/],
   [['train', 'a.log', '--out', 'model', '--session', 'blk'], /matches no entry/],
   [['detect', 'a.log', '--model', 'a.log'], /not a log model/],

@@ -2,10 +2,11 @@ import { appendFileSync, readFileSync, renameSync, statSync, writeFileSync } fro
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { followLogs, type LogFrame } from '../../agent/logs/follow-logs.js';
+import { followLogs } from '../../agent/logs/follow-logs.js';
 import { Tail } from '../../agent/logs/tail.js';
 import { systemClock } from '../../src/clock.js';
 import { seriesOf } from '../../src/logs/live/naming.js';
+import type { LogFrame } from '../../src/protocol/frames.js';
 import { runCli, scratchDir } from '../support/cli.js';
 
 const line = (second: number, message = 'step') =>

@@ -55,7 +55,8 @@ test('every forecaster is swapped in by config under traffic', { timeout: 400_00
   const { nodes } = await startFleet(2, { blockTime: 10_000, forging: 'manual' });
   const quick = { ...QUICK_TRAINING, niceness: 0, minSamples: 80, frames: 3 };
   const configure = (forecaster: string) => {
-    const health = { forecaster, options: { bilstm: quick, 'bc-lstm': quick } };
+    const auto = { ...quick, candidates: ['ridge', 'bilstm'] };
+    const health = { forecaster, options: { bilstm: quick, 'bc-lstm': quick, auto } };
     const pools = { main: poolOf(nodes) };
     writeFileSync(file, configText({ dataDir: dir, agents: { token: TOKEN }, pools, health }));
   };
@@ -78,6 +79,11 @@ test('every forecaster is swapped in by config under traffic', { timeout: 400_00
     const answered = traffic.outcomes.length;
     configure(forecaster);
     await expect.poll(node, PATIENTLY).toMatchObject({ forecaster, forecast: { length: 10 } });
+    if (forecaster === 'auto') {
+      await expect
+        .poll(async () => String((await node()).notes), PATIENTLY)
+        .toContain('bilstm version');
+    }
     await expect.poll(() => traffic.outcomes.length).toBeGreaterThan(answered + 4);
   }
   await traffic.stop();

@@ -15,9 +15,11 @@ test('with real agents, a node 30 blocks behind answers no read and the others s
   for (const ledger of ['main', 'records'])
     fleet.nodes[2].send({ type: 'lag', ledger, blocks: 30 });
   const nodes = async () => (await (await fetch(`${admin}/api/status`)).json()).pools[0].nodes;
-  await expect
-    .poll(async () => (await nodes()).map(({ height }) => height))
-    .toSatisfy(([a, , c]) => c <= a - 29);
+  for (const ledger of ['main', 'records']) {
+    await expect
+      .poll(async () => (await nodes()).map(({ ledgers }) => ledgers[ledger].height))
+      .toSatisfy(([a, , c]) => c <= a - 29);
+  }
   await expect.poll(async () => (await nodes())[2].state).not.toBe((await nodes())[0].state);
   for (const { residual } of await nodes()) expect(residual).toBeGreaterThan(0);
 
@@ -61,7 +63,7 @@ test('the demo plays every scene and stops by itself', async () => {
 
 test('a duration that is no time is refused', async () => {
   const { code, stderr } = await runCli(['demo', '--duration', 'soon']);
-  expect([code, stderr]).toEqual([1, 'chainvane: --duration takes a time such as 40s or 5m\n']);
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/--duration.*Give a length of time/)]);
 });
 
 test('a busy port is passed over', async () => {
