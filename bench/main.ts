@@ -15,6 +15,7 @@ import { scale } from './balancing/scale.js';
 import type { Settings } from './balancing/settings.js';
 import { soak } from './balancing/soak.js';
 import { readBusyTraces } from './balancing/traces.js';
+import { training } from './balancing/training.js';
 import { figure, publish, tidy } from './harness/report.js';
 import { Scope } from './harness/scope.js';
 
@@ -24,8 +25,20 @@ const TICK_MS = 10;
 const TOO_LATE_MS = 20;
 
 /** Those that measure CPU come last, when the soak has ended. */
-const BENCHMARKS = { soak, turns, variations, calm, ablation, stale, probe, explorer, cpu, scale };
-const NEED_THE_MACHINE: readonly Name[] = ['explorer', 'cpu', 'scale'];
+const BENCHMARKS = {
+  soak,
+  turns,
+  variations,
+  calm,
+  ablation,
+  stale,
+  probe,
+  explorer,
+  cpu,
+  scale,
+  training,
+};
+const NEED_THE_MACHINE: readonly Name[] = ['explorer', 'cpu', 'scale', 'training'];
 const REPLAY_TRACES: readonly Name[] = ['variations', 'ablation'];
 type Name = keyof typeof BENCHMARKS;
 const NAMES = Object.keys(BENCHMARKS) as Name[];

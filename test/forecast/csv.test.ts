@@ -47,6 +47,7 @@ describe('the same three rows', () => {
         'when,cpu,memory\n"Apr 1, 2019 11:55 PM",.1324,.5\n"Apr 2, 2019 12:00 AM",.25,.4\n"Apr 2, 2019 12:05 AM",.5,.25',
       'spreadsheet day numbers':
         'time,cpu,memory\n43556.996528,0.1324,0.5\n43557,0.25,0.4\n43557.003472,0.5,0.25',
+      'a row of units': CLEAN.replace('\n', '\ns,ratio,ratio\n'),
       'UTF-16': Buffer.from(`\uFEFF${CLEAN}`, 'utf16le'),
     }),
   )('from %s', async (_name, content) => {

@@ -70,9 +70,9 @@ test('no entry is lost or repeated, whenever the file is rotated or rewritten', 
     for (let turn = 0; turn < round % 25; turn++) await setImmediate();
     if (rotates) {
       appendFileSync(log, first!);
-      renameSync(log, `${log}.1`);
-    }
-    writeFileSync(log, (rotates ? '' : first) + rest.join(''));
+      writeFileSync(`${log}.new`, rest.join(''));
+      renameSync(`${log}.new`, log);
+    } else writeFileSync(log, first + rest.join(''));
     const entries = (await reading)?.entries ?? [];
     for (let more; (more = await tail.read());) entries.push(...more.entries);
     expect(entries.map(({ text }) => text.slice(-messages[0]!.length))).toEqual(messages);

@@ -20,7 +20,7 @@ const TOO_LARGE = 'it holds over 100 MB. Export fewer columns or a shorter perio
 const DELIMITERS = ['\t', ';', ',', '|'];
 const SNIFFED_ROWS = 50;
 
-/** Reads a delimited file, leaving out any title above its header, blank rows and comments. */
+/** Reads a delimited file, leaving out titles, units under the header, blank rows and comments. */
 export async function readTable(path: string): Promise<Table> {
   const bytes = await readBytes(path);
   // The right delimiter cuts most rows alike. On a tie the comma loses, as it may be a decimal one.
@@ -33,12 +33,14 @@ export async function readTable(path: string): Promise<Table> {
   const header = all
     .slice(0, first)
     .reverse()
-    .reduce<Row | undefined>((best, row) => (filled(row) > filled(best) ? row : best), undefined);
-  if (!header || filled(header) < Math.min(2, width)) {
+    .reduce<Row | undefined>((best, row) => (names(row) > names(best) ? row : best), undefined);
+  if (!header || header.cells.filter(Boolean).length < Math.min(2, width)) {
     throw new UserError('it has no header. Name the columns in a first line: timestamp,cpu,memory');
   }
   const isHeader = ({ cells }: Row): boolean => cells.every((cell, i) => cell === header.cells[i]);
-  const rows = all.filter((row) => row.line > header.line && !isHeader(row));
+  const rows = all.filter(
+    (row, i) => row.line > header.line && !isHeader(row) && (i >= first || isData(row, width)),
+  );
   const ragged = rows.find(({ cells }) => cells.slice(header.cells.length).some(Boolean));
   if (ragged) {
     const counts = `${ragged.cells.length} values for ${header.cells.length} columns`;
@@ -96,8 +98,9 @@ function sniff(bytes: Buffer, delimiter: string): { width: number; fit: number }
   return fit > rows.length / 2 ? { width: widths[fits.indexOf(fit)]!, fit } : { width: 1, fit: 0 };
 }
 
-function filled(row: Row | undefined): number {
-  return row?.cells.filter(Boolean).length ?? 0;
+/** A header names each column differently, which a title or a row of units does not. */
+function names(row: Row | undefined): number {
+  return new Set(row?.cells.filter((cell) => /[\p{L}\d]/u.test(cell))).size;
 }
 
 /** Headers such as `5 min load` begin with a digit too, so a number must fill its cell. */
