@@ -6,7 +6,7 @@ import type { Fleet } from '../fleet/fleet.js';
 import type { Replica } from '../fleet/replica.js';
 import { AdminError } from './admin-route.js';
 
-export function findNode({ fleets }: Balancer, name: string): { fleet: Fleet; node: FleetNode } {
+function findNode({ fleets }: Balancer, name: string): { fleet: Fleet; node: FleetNode } {
   for (const fleet of fleets) {
     const node = fleet.nodes.find((candidate) => candidate.name === name);
     if (node) return { fleet, node };

@@ -1,7 +1,7 @@
 import { toFraction } from './learner-module.js';
 import { LeastSquares } from './ridge/least-squares.js';
 
-export const OUTLOOK_HOURS = 6;
+const OUTLOOK_HOURS = 6;
 const STEP_MS = 300_000;
 const HOUR = 12;
 const DAY = 24 * HOUR;

@@ -13,7 +13,6 @@ function rule(
 
 const X = { inputsToSave: ['x'] };
 const A_AND_B = { inputsToSave: ['a', 'b'] };
-const OUTPUT = { outputsToSave: [true] };
 
 /** Sums a gradient over the axes along which `input` was broadcast. */
 function unbroadcast(dy: tf.Tensor, input: tf.Tensor): tf.Tensor {
@@ -37,7 +36,6 @@ const RULES: Record<string, Rule> = {
   Identity: rule({}, (dy) => ({ x: () => tf.clone(dy) })),
   Cast: rule({}, (dy) => ({ x: () => tf.clone(dy) })),
   Reshape: rule(X, (dy, [x]) => ({ x: () => tf.reshape(dy, x.shape) })),
-  Neg: rule({}, (dy) => ({ x: () => tf.neg(dy) })),
   Square: rule(X, (dy, [x]) => ({ x: () => tf.mul(dy, tf.mul(x, 2)) })),
   Relu: rule(X, (dy, [x]) => ({ x: () => tf.mul(dy, tf.step(x)) })),
   Add: rule(A_AND_B, (dy, [a, b]) => ({
@@ -52,7 +50,6 @@ const RULES: Record<string, Rule> = {
     a: () => unbroadcast(tf.mul(dy, b), a),
     b: () => unbroadcast(tf.mul(dy, a), b),
   })),
-  Tanh: rule(OUTPUT, (dy, [y]) => ({ x: () => tf.mul(dy, tf.sub(1, tf.square(y))) })),
   Sum: rule(X, (dy, [x], attributes: tf.SumAttrs) => ({ x: () => spread(dy, x, attributes) })),
   Mean: rule(X, (dy, [x], attributes: tf.MeanAttrs) => ({
     x: () => spread(tf.mul(dy, dy.size / x.size), x, attributes),
@@ -75,10 +72,6 @@ const RULES: Record<string, Rule> = {
       return [starts![i]!, length - starts![i]! - dy.shape[i]!];
     });
     return { x: () => tf.pad(dy, margins) };
-  }),
-  PadV2: rule(X, (dy, [x], { paddings }: tf.PadV2Attrs) => {
-    const starts = paddings.map(([before]) => before);
-    return { x: () => tf.slice(dy, starts, x.shape) };
   }),
   Concat: rule({ saveAllInputs: true }, (dy, parts, { axis }: tf.ConcatAttrs) => {
     const sizes = parts.map(({ shape }) => shape.at(axis)!);

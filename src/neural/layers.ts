@@ -13,37 +13,6 @@ export function dense(parameters: Parameters, inputs: number, outputs: number, g
   };
 }
 
-export interface ConvolutionShape {
-  readonly inputs: number;
-  readonly outputs: number;
-  readonly taps: number;
-  readonly dilation?: number;
-  /** `causal` looks only backwards; `same` is centred. Both pad with zeros and keep the length. */
-  readonly padding: 'causal' | 'same';
-}
-
-/**
- * `[batch, length, inputs]` to `[batch, length, outputs]`, as shifted slices and one product,
- * because WASM has no gradient for convolutions.
- */
-export function convolution(parameters: Parameters, shape: ConvolutionShape): Layer {
-  const { inputs, outputs, taps, dilation = 1, padding } = shape;
-  const mix = dense(parameters, taps * inputs, outputs);
-  const reach = (taps - 1) * dilation;
-  const before = padding === 'causal' ? reach : Math.floor(reach / 2);
-  return (x) => {
-    const padded = tf.pad(x, [
-      [0, 0],
-      [before, reach - before],
-      [0, 0],
-    ]);
-    const shifted = Array.from({ length: taps }, (_, tap) =>
-      tf.slice(padded, [0, tap * dilation, 0], x.shape),
-    );
-    return mix(tf.concat(shifted, 2));
-  };
-}
-
 /** Integer ids of any shape to `[..., size]`. WASM has no gradient for gather, so it has its own. */
 export function embedding(parameters: Parameters, vocabulary: number, size: number): Layer {
   const table = parameters.matrix(vocabulary, size);

@@ -32,7 +32,7 @@ const TOLERATED_FAILURES = 0.01;
 
 export const isTrouble = (tone: Tone): boolean => tone === 'warn' || tone === 'bad';
 
-export const worstFirst = (a: Condition, b: Condition): number =>
+const worstFirst = (a: Condition, b: Condition): number =>
   SEVERITY.indexOf(b.tone) - SEVERITY.indexOf(a.tone);
 
 /** A node is as well as its worst ledger. Reasons complete a sentence that starts with its name. */

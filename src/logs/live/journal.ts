@@ -3,7 +3,7 @@ import { findChatter } from '../detection/chatter.js';
 import type { Lesson } from '../detection/learn.js';
 import type { Sequence } from '../detection/model.js';
 
-export const JOURNAL_CAPACITY = 20_000;
+const JOURNAL_CAPACITY = 20_000;
 
 export const savedJournal = z.object({
   chatter: z.array(z.int()),
