@@ -1,6 +1,7 @@
 import { UserError } from '../../errors.js';
 import type { FitSettings, Series } from '../model.js';
 import type { Channel } from '../neural/blueprint.js';
+import { cyclesIn } from '../neural/cycles.js';
 import type { BuildNetwork } from '../neural/network-forecaster.js';
 import { neuralModel, type NeuralModel } from '../neural/neural-model.js';
 import { trainingOptions } from '../neural/options.js';
@@ -11,6 +12,8 @@ import { segmentEnds } from '../score.js';
 const TRUNCATION = { actualLoad: 26, meanLoad: 39 };
 /** At full strength, a network takes memory's slow drift for a signal and overfits. */
 const SECOND_CHANNEL_DAMPING = 4;
+/** With under a week to learn from, the time of day made forecasts worse. */
+const FEWEST_CYCLES = 14;
 
 const options = trainingOptions.extend({
   frames: wholeNumber(1, 512).optional(),
@@ -42,7 +45,7 @@ export function framedModel(name: string, network: BuildNetwork, usualUnits: num
     name,
     network,
     options,
-    async fit(trainer, { units = usualUnits, ...chosen }) {
+    async fit(trainer, { units = usualUnits, calendar, ...chosen }) {
       checkSegments(trainer.settings);
       const { horizon, segmentBase } = trainer.settings;
       const truncation = segmentBase ? TRUNCATION.meanLoad : TRUNCATION.actualLoad;
@@ -53,7 +56,7 @@ export function framedModel(name: string, network: BuildNetwork, usualUnits: num
         frames,
         frameWidth,
         channels: channelsOf(trainer.series),
-        cycles: [],
+        cycles: calendar ? cyclesIn(trainer.series, FEWEST_CYCLES) : [],
         anchor: frameWidth,
         layers: [units],
         truncation,

@@ -7,6 +7,5 @@ export const flags: ModelFlag[] = [
   { flag: '--particles <count>', help: 'particles in the swarm (default: 6; published: 50)' },
   { flag: '--rounds <count>', help: 'rounds of the swarm (default: 4; published: 30)' },
   { flag: '--trial-epochs <count>', help: 'most epochs for each candidate (default: 3)' },
-  { flag: '--no-calendar', help: "leave time of day and week out of bilstm's inputs" },
   ...trainingFlags,
 ];

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { Series } from '../model.js';
 import type { Blueprint } from '../neural/blueprint.js';
+import { cyclesIn } from '../neural/cycles.js';
 import { neuralModel } from '../neural/neural-model.js';
 import { trainingOptions } from '../neural/options.js';
 import { minMaxChannel } from '../neural/scaling.js';
@@ -9,8 +9,6 @@ import { wholeNumber } from '../options.js';
 import { network } from './network.js';
 import { SEARCH_SHARE, searchLayers } from './search-layers.js';
 
-const DAY_MS = 86_400_000;
-/** A cycle seen fewer times than this would be memorised rather than learnt. */
 const FEWEST_CYCLES = 3;
 
 const layerSize = wholeNumber(2, 256);
@@ -26,13 +24,7 @@ const options = trainingOptions.extend({
   particles: wholeNumber(1, 1000).default(6),
   rounds: wholeNumber(1, 1000).default(4),
   trialEpochs: wholeNumber(1, 100_000).default(3),
-  calendar: z.boolean().default(true),
 });
-
-function cyclesIn({ target, stepMs }: Series): number[] {
-  const spanMs = target.length * stepMs;
-  return [DAY_MS, 7 * DAY_MS].filter((ms) => ms > stepMs && spanMs >= FEWEST_CYCLES * ms);
-}
 
 export default neuralModel({
   name: 'bilstm',
@@ -44,7 +36,7 @@ export default neuralModel({
       frames: lookback,
       frameWidth: 1,
       channels: [minMaxChannel(trainer.series)],
-      cycles: calendar ? cyclesIn(trainer.series) : [],
+      cycles: calendar ? cyclesIn(trainer.series, FEWEST_CYCLES) : [],
       anchor: 1,
       layers: layers ?? [],
     };

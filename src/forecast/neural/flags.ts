@@ -10,5 +10,6 @@ export const trainingFlags: ModelFlag[] = [
     flag: '--patience <epochs>',
     help: 'stall that halves the rate; three in a row stop training (default: 3)',
   },
+  { flag: '--no-calendar', help: "leave time of day and week out of a network's inputs" },
   { flag: '--no-adaptive', help: 'keep the learning rate fixed, and train for all --epochs' },
 ];

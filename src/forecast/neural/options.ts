@@ -12,6 +12,7 @@ export const trainingOptions = z.object({
   epochSize: wholeNumber(32, 1e9).default(1024),
   learningRate: z.coerce.number().positive().max(1).default(0.005),
   patience: wholeNumber(1, 10_000).default(3),
+  calendar: z.boolean().default(true),
   adaptive: z.boolean().default(true),
 });
 
