@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { runProgram } from './run-program.js';
 
@@ -11,9 +11,10 @@ const names = readdirSync(new URL('commands', import.meta.url))
   .filter((file) => file.endsWith('.js'))
   .map((file) => file.slice(0, -'.js'.length));
 
-const program = new Command('chainvane').description(
-  'Routes blockchain queries by block height and forecast headroom.',
-);
+const manifest = readFileSync(new URL('../../package.json', import.meta.url), 'utf8');
+const program = new Command('chainvane')
+  .description('Routes blockchain queries by block height and forecast headroom.')
+  .version((JSON.parse(manifest) as { version: string }).version);
 
 // Only the command that was asked for is loaded, which keeps the agent small.
 const asked = names.filter((name) => name === process.argv[2]);

@@ -64,6 +64,10 @@ const SOURCES = {
 };
 
 const CHECKS = {
+  version({ dir, bin }) {
+    assert.match(run(dir, bin, '--version'), /^\d+\.\d+\.\d+/);
+  },
+
   demo({ dir, bin }) {
     assert.match(run(dir, bin, 'demo', '--duration', '10s'), /curl/);
   },
