@@ -14,6 +14,8 @@ import type { Benchmark } from './settings.js';
 
 const RATE = 1500;
 const WARM_UP_SECONDS = 12;
+/** While a contender waits its turn, it closes its idle sockets and V8 drops compiled code. */
+const REWARM_SECONDS = 4;
 
 /** All the CPU that a balancer uses under a load, in microseconds for each request. */
 export async function costOf(
@@ -46,7 +48,10 @@ export const cpu: Benchmark = ({ quick, seed }) =>
       lanes.push({ name: contender.name, running, traffic, rounds });
     }
     for (let round = 0; round < (quick ? 1 : 3); round++) {
-      for (const lane of lanes) lane.rounds.push(await costOf(lane.running, lane.traffic, load));
+      for (const { running, traffic, rounds } of lanes) {
+        await traffic.run({ ...load, seconds: REWARM_SECONDS });
+        rounds.push(await costOf(running, traffic, load));
+      }
     }
 
     const results = lanes.map(({ name, rounds }) => {
