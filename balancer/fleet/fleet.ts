@@ -49,7 +49,7 @@ export class Fleet implements LedgerHost {
     this.main = this.addLedger(MAIN);
     const reporter = new StateReporter(this, services.health);
     this.ticker = repeat(this.clock, TICK_MS, () => {
-      this.identified();
+      this.compareClocks();
       this.review();
       reporter.report();
     });
@@ -87,13 +87,11 @@ export class Fleet implements LedgerHost {
     this.review();
   }
 
-  /** Takes in what the nodes have said of themselves. */
+  /** A node has spoken for the first time, or named other ledgers than before. */
   identified(): void {
-    const known = this.nodes.filter((node) => node.isIdentified);
-    // After a reload has replaced every node, the ledgers stand until one has spoken.
-    if (this.isStopped || known.length === 0) return;
-    this.time.setOffsets(known.map((node) => node.clockOffset));
-    const named = new Set([MAIN, ...known.flatMap(({ identity }) => identity.ledgers ?? [])]);
+    if (this.isStopped) return;
+    this.compareClocks();
+    const named = new Set([MAIN, ...this.nodes.flatMap(({ identity }) => identity.ledgers ?? [])]);
     for (const name of named) this.ledger(name);
     for (const [name, ledger] of this.ledgers) {
       if (named.has(name)) continue;
@@ -124,6 +122,11 @@ export class Fleet implements LedgerHost {
     for (const stop of this.stopHints) stop();
     for (const ledger of this.ledgers.values()) ledger.stop();
     await Promise.all(this.nodes.map(({ link }) => link.destroy()));
+  }
+
+  private compareClocks(): void {
+    const known = this.nodes.filter((node) => node.isIdentified);
+    if (known.length > 0) this.time.setOffsets(known.map((node) => node.clockOffset));
   }
 
   private addLedger(name: string): Ledger {
