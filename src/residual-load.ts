@@ -10,3 +10,6 @@ export const DEFAULT_WEIGHTS: LoadWeights = { cpu: 0.8, memory: 0.2 };
 export function residualLoad(cpu: number, memory: number, weights = DEFAULT_WEIGHTS): number {
   return weights.cpu * (1 - cpu) + weights.memory * (1 - memory);
 }
+
+/** About 80% of CPU with half of memory in use, where queues begin to grow quickly. */
+export const LOW_RESIDUAL = 0.25;

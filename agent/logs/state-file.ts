@@ -5,9 +5,9 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { UserError } from '../../src/errors.js';
-import { parseJson } from '../../src/logs/parse-json.js';
 import { savedShapes } from '../../src/logs/templates/template-miner.js';
 import { writePrivate } from '../../src/logs/write-private.js';
+import { parseJson } from '../../src/parse-json.js';
 
 const bookmark = z.object({
   path: z.string(),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseJson } from '../../src/parse-json.js';
 import { savedBlockSchema } from '../fleet/saved-state.js';
 
 const servedSchema = z.object({
@@ -23,11 +24,9 @@ export type SharedState = z.output<typeof stateSchema>;
 
 export function parseSharedState(text: string | null): SharedState {
   if (text === null) return { version: 1, isRefilling: true, served: {}, drains: {} };
-  try {
-    return stateSchema.parse(JSON.parse(text));
-  } catch {
-    throw Object.assign(new Error(), { code: 'UNREADABLE' });
-  }
+  const state = parseJson(stateSchema, text);
+  if (state) return state;
+  throw Object.assign(new Error(), { code: 'UNREADABLE' });
 }
 
 export const heightOf = (served: Served | undefined): number => served?.block?.height ?? -1;

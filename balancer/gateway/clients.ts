@@ -5,6 +5,7 @@ import proxyAddr from 'proxy-addr';
 import { RateLimiterMemory, RateLimiterRes, type RateLimiterAbstract } from 'rate-limiter-flexible';
 import { isWrite, type Call } from '../../src/chains/call.js';
 import { refusals, type Refusal } from '../../src/chains/refusal.js';
+import { toHeight } from '../../src/chains/to-height.js';
 import type { RoutePattern } from '../../src/config/route-rules.js';
 import type { ClientConfig, Config } from '../../src/config/schema.js';
 import type { Caller } from '../routing/job.js';
@@ -77,8 +78,8 @@ export class Clients {
   identify(request: IncomingMessage): Visitor | Refusal {
     const { headers, socket } = request;
     const wanted = headers['x-chainvane-min-height'];
-    if (wanted !== undefined && !/^\d{1,15}$/.test(String(wanted))) return refusals.badMinHeight;
-    const minHeight = wanted === undefined ? -1 : Number(wanted);
+    const minHeight = wanted === undefined ? -1 : toHeight(wanted);
+    if (minHeight === undefined) return refusals.badMinHeight;
 
     const seen = (this.trusts ? proxyAddr(request, this.trusts) : socket.remoteAddress) ?? '';
     const address = seen.startsWith('::ffff:') ? seen.slice('::ffff:'.length) : seen;

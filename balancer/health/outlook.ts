@@ -1,11 +1,10 @@
 import { type Clock, repeat, type Timer } from '../../src/clock.js';
+import { LOW_RESIDUAL } from '../../src/residual-load.js';
 import type { Store } from '../../src/store/store.js';
 import type { NodeHealth } from './node-health.js';
 
 const CHECK_MS = 60_000;
 const FRESH_MS = 300_000;
-/** About 80% of CPU with half of memory in use, where queues begin to grow quickly. */
-const LOW_RESIDUAL = 0.25;
 
 /** Keeps each node's `outlook` fresh. The store's thread works it out, one node at a time. */
 export class OutlookKeeper {

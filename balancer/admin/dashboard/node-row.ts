@@ -1,3 +1,4 @@
+import { LOW_RESIDUAL } from '../../../src/residual-load.js';
 import type { NodeStatus } from '../status.js';
 import { nodeCondition, STATE_TONES } from './condition.js';
 import { bar, el, setChildren, setText, type View } from './dom.js';
@@ -16,9 +17,6 @@ export const COLUMNS = {
   outlook: 'Next hours',
   action: 'Action',
 };
-
-/** Under this, a host's queues grow quickly. */
-const LOW_RESIDUAL = 0.25;
 
 const cell = (column: keyof typeof COLUMNS, ...children: Node[]): HTMLElement =>
   el('td', { class: column, 'data-label': COLUMNS[column] }, ...children);

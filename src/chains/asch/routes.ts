@@ -1,6 +1,7 @@
 import { RoutePattern } from '../../config/route-rules.js';
 import type { CallKind } from '../call.js';
 import { queryOf } from '../normalize-path.js';
+import { toHeight } from '../to-height.js';
 
 export interface Route {
   /** Method and pattern, as shown in metrics. */
@@ -18,9 +19,6 @@ export interface Route {
   readonly transaction?: (path: string, url: string) => string | undefined;
 }
 
-// A block id can be all digits too, but is longer than any height.
-const toHeight = (text: string | undefined): number | undefined =>
-  text !== undefined && /^\d{1,15}$/.test(text) ? Number(text) : undefined;
 const lastSegment = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
 const parameter = (url: string, name: string): string | undefined =>
   queryOf(url).get(name) ?? undefined;

@@ -3,8 +3,8 @@ import { MAIN } from '../adapter.js';
 import type { Call, ChainRequest } from '../call.js';
 import { isAmbiguous, normalizePath, queryOf, shapeOf } from '../normalize-path.js';
 import { refusals, type Refusal } from '../refusal.js';
+import { toHeight } from '../to-height.js';
 import type { RestOptions } from './options.js';
-import { toHeight } from './read-answer.js';
 
 export interface RestCall extends Call {
   /** The answer reads the latest state, whose height it gives in `heightHeaders.response`. */

@@ -1,8 +1,9 @@
 import type { Outcome, Verdict } from '../adapter.js';
 import { headerOf, jsonOf, type Answer } from '../answer.js';
+import { toHeight } from '../to-height.js';
 import type { RestCall } from './classify.js';
 import type { RestOptions } from './options.js';
-import { fits, textAt, toHeight } from './read-answer.js';
+import { fits, textAt } from './read-answer.js';
 
 const FIRST_GATEWAY_ERROR = 502;
 

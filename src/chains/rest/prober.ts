@@ -1,7 +1,8 @@
 import { NodeNotReady, type Head, type NodeClient, type NodeIdentity } from '../adapter.js';
 import { jsonOf, type Answer } from '../answer.js';
+import { toHeight } from '../to-height.js';
 import type { RestOptions } from './options.js';
-import { fits, textAt, toHeight, valueAt } from './read-answer.js';
+import { fits, textAt, valueAt } from './read-answer.js';
 
 /** Unix seconds stay below this for three thousand years, and milliseconds passed it in 1973. */
 const FIRST_MILLISECONDS = 1e11;

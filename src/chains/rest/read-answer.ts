@@ -11,11 +11,6 @@ export function textAt(json: unknown, place: readonly string[] | undefined): str
   return isText ? String(value) : undefined;
 }
 
-/** Chains write heights as numbers or as decimal text. */
-export function toHeight(text: unknown): number | undefined {
-  return typeof text === 'string' && /^\d{1,15}$/.test(text) ? Number(text) : undefined;
-}
-
 /** Anyone can write an error's words into a block, so a success fits only by its own status. */
 export function fits(patterns: readonly AnswerPattern[], answer: Answer): boolean {
   return patterns.some(

@@ -4,6 +4,7 @@ import { evaluate } from '../../neural/evaluate.js';
 import type { Layer } from '../../neural/layers.js';
 import { Parameters } from '../../neural/parameters.js';
 import { weightsFromText, weightsToText } from '../../neural/weights-text.js';
+import { parseJson } from '../../parse-json.js';
 import type { FittedModel, Series } from '../model.js';
 import { blueprintSchema, type Blueprint } from './blueprint.js';
 import { Windows } from './windows.js';
@@ -82,10 +83,8 @@ export class NetworkForecaster implements FittedModel {
 }
 
 export function parseTrainedNetwork(saved: Uint8Array): TrainedNetwork {
-  let parsed: z.infer<typeof savedSchema>;
-  try {
-    parsed = savedSchema.parse(JSON.parse(new TextDecoder().decode(saved)));
-  } catch {
+  const parsed = parseJson(savedSchema, new TextDecoder().decode(saved));
+  if (!parsed) {
     throw new UserError('The saved model is damaged, or from another version. Train it again.');
   }
   const { blueprint, expectedError, summary } = parsed;

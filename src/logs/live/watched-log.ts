@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { LogBatch, LogEvent, ModuleContext } from '../../health/module.js';
+import { parseJson } from '../../parse-json.js';
 import { Detector, type Track } from '../detection/detector.js';
 import type { Finding } from '../detection/finding.js';
 import { logModel, type LogModel } from '../detection/model.js';
-import { parseJson } from '../parse-json.js';
 import { Journal, savedJournal } from './journal.js';
 import { Student, type Train } from './student.js';
 

@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
 import { UserError } from '../../errors.js';
+import { parseJson } from '../../parse-json.js';
 import { logModel } from '../detection/model.js';
-import { parseJson } from '../parse-json.js';
 import { savedShapes } from '../templates/template-miner.js';
 import { writePrivate } from '../write-private.js';
 

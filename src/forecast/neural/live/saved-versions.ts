@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { ModuleContext } from '../../../health/module.js';
+import { parseJson } from '../../../parse-json.js';
 
 /** One of a node's models. Version 0 is the model file from the config, and is never stored. */
 export interface ModelVersion {
@@ -36,12 +37,8 @@ export class SavedVersions {
   load(node: string): ModelVersion[] {
     return SLOTS.flatMap((slot) => {
       const text = new TextDecoder().decode(this.context.load(`${node}/${slot}`));
-      try {
-        const record = recordSchema.parse(JSON.parse(text));
-        return record.origin === this.origin ? [record] : [];
-      } catch {
-        return [];
-      }
+      const record = parseJson(recordSchema, text);
+      return record?.origin === this.origin ? [record] : [];
     }).sort((a, b) => b.version - a.version);
   }
 }
