@@ -7,19 +7,24 @@ import type { Random } from '../src/random.js';
 import { Store } from '../src/store/store.js';
 import { adminHandler } from './admin/admin.js';
 import type { Cluster } from './cluster/cluster.js';
-import { Discovery } from './discovery/discovery.js';
-import { systemNameService, type NameService } from './discovery/find-nodes.js';
-import type { Fleet } from './fleet/fleet.js';
-import { SavedState } from './fleet/saved-state.js';
-import { AuditLog } from './gateway/audit-log.js';
-import { localLimiter } from './gateway/clients.js';
-import { DenialLog } from './gateway/denial-log.js';
-import { Gateway, type AccessObserver } from './gateway/gateway.js';
-import { Upgrades } from './gateway/upgrades.js';
+import { Discovery } from './upstream/discovery/discovery.js';
+import { systemNameService, type NameService } from './upstream/discovery/find-nodes.js';
+import type { Fleet } from './consensus/fleet.js';
+import { SavedState } from './consensus/saved-state.js';
+import { AuditLog } from './server/audit-log.js';
+import { localLimiter } from './server/clients.js';
+import { DenialLog } from './server/denial-log.js';
+import { Gateway, type AccessObserver } from './server/gateway.js';
+import { Upgrades } from './server/upgrades.js';
 import { HealthService } from './health/health-service.js';
 import { moduleSpecs } from './health/module-specs.js';
-import { checkCertificates, checkReloadable, Listeners, type ListenerUrls } from './listeners.js';
-import { Pool, type PoolServices } from './routing/pool.js';
+import {
+  checkCertificates,
+  checkReloadable,
+  Listeners,
+  type ListenerUrls,
+} from './server/listeners.js';
+import { Pool, type PoolServices } from './proxy/pool.js';
 
 export interface BalancerOptions {
   readonly clock?: Clock;

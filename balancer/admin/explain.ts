@@ -1,6 +1,6 @@
 import { refusals } from '../../src/chains/refusal.js';
 import type { Balancer } from '../balancer.js';
-import type { Trace } from '../routing/trace.js';
+import type { Trace } from '../proxy/trace.js';
 import { AdminError } from './admin-route.js';
 import { describeResult } from './attempt-results.js';
 import { obstacles, passedOver, type PassedOver } from './passed-over.js';

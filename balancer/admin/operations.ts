@@ -1,12 +1,12 @@
 import { writersOf } from '../../src/config/pool-schema.js';
 import { suggest } from '../../src/config/suggest.js';
 import type { Balancer } from '../balancer.js';
-import type { FleetNode } from '../fleet/fleet-node.js';
-import type { Fleet } from '../fleet/fleet.js';
-import type { Replica } from '../fleet/replica.js';
+import type { UpstreamNode } from '../upstream/node.js';
+import type { Fleet } from '../consensus/fleet.js';
+import type { Replica } from '../consensus/replica.js';
 import { AdminError } from './admin-route.js';
 
-function findNode({ fleets }: Balancer, name: string): { fleet: Fleet; node: FleetNode } {
+function findNode({ fleets }: Balancer, name: string): { fleet: Fleet; node: UpstreamNode } {
   for (const fleet of fleets) {
     const node = fleet.nodes.find((candidate) => candidate.name === name);
     if (node) return { fleet, node };
@@ -63,7 +63,7 @@ export function markNormal(balancer: Balancer, name: string, from: number, to: n
   return message;
 }
 
-function lossWithout(node: FleetNode, fleet: Fleet): string | undefined {
+function lossWithout(node: UpstreamNode, fleet: Fleet): string | undefined {
   const isOnly = (replicas: readonly Replica[]): boolean =>
     replicas.length === 1 && replicas[0]?.node === node;
   for (const { name, holders, usable } of fleet.ledgers.values()) {

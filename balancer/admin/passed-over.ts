@@ -1,5 +1,5 @@
-import type { ReplicaSnapshot } from '../fleet/replica.js';
-import type { AttemptTrace, Search, SetAside, Trace } from '../routing/trace.js';
+import type { ReplicaSnapshot } from '../consensus/replica.js';
+import type { AttemptTrace, Search, SetAside, Trace } from '../proxy/trace.js';
 
 export interface PassedOver {
   readonly node: string;

@@ -2,11 +2,11 @@ import { MAIN } from '../../src/chains/adapter.js';
 import type { FleetEvent } from '../../src/events.js';
 import type { Anomaly } from '../../src/health/module.js';
 import type { Balancer } from '../balancer.js';
-import type { FleetNode } from '../fleet/fleet-node.js';
-import type { Fleet } from '../fleet/fleet.js';
-import type { Ledger } from '../fleet/ledger.js';
-import { describeReplica, type StateAndReason } from '../fleet/replica-state.js';
-import type { Replica } from '../fleet/replica.js';
+import type { UpstreamNode } from '../upstream/node.js';
+import type { Fleet } from '../consensus/fleet.js';
+import type { Ledger } from '../consensus/ledger.js';
+import { describeReplica, type StateAndReason } from '../consensus/replica-state.js';
+import type { Replica } from '../consensus/replica.js';
 import type { HealthStatus } from '../health/health-service.js';
 import { canServe, fleetWarnings } from './warnings.js';
 
@@ -102,7 +102,7 @@ function timeline(events: readonly FleetEvent[]): FleetEvent[] {
 }
 
 function poolStatus(fleet: Fleet): PoolStatus {
-  const forecastOf = ({ health }: FleetNode): number | undefined => health.forecast[0];
+  const forecastOf = ({ health }: UpstreamNode): number | undefined => health.forecast[0];
   const totalResidual = fleet.nodes.reduce((sum, node) => sum + (forecastOf(node) ?? 0), 0);
   const ledgers = [...fleet.ledgers.values()];
   const nodes = fleet.nodes.map((node, index): NodeStatus => {

@@ -1,6 +1,6 @@
 import { formatDuration } from '../../src/duration.js';
-import type { Fleet } from '../fleet/fleet.js';
-import type { Ledger } from '../fleet/ledger.js';
+import type { Fleet } from '../consensus/fleet.js';
+import type { Ledger } from '../consensus/ledger.js';
 import { headroomWarning } from '../health/outlook.js';
 
 /** Well over the error of reading a clock through a busy node's answers. */

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Clock } from '../../src/clock.js';
-import type { Fleet } from '../fleet/fleet.js';
-import type { Ledger } from '../fleet/ledger.js';
+import type { Fleet } from '../consensus/fleet.js';
+import type { Ledger } from '../consensus/ledger.js';
 import { SharedDrains } from './shared-drains.js';
 import { SharedHeight } from './shared-height.js';
 import { parseSharedState } from './shared-state.js';

@@ -1,4 +1,4 @@
-import type { Fleet } from '../fleet/fleet.js';
+import type { Fleet } from '../consensus/fleet.js';
 
 const meansDrained = (count: number): boolean => count % 2 === 1;
 

@@ -1,6 +1,6 @@
 import type { RecordEvent } from '../../src/events.js';
-import type { Ledger } from '../fleet/ledger.js';
-import { fromSavedBlock, toSavedBlock } from '../fleet/saved-state.js';
+import type { Ledger } from '../consensus/ledger.js';
+import { fromSavedBlock, toSavedBlock } from '../consensus/saved-state.js';
 import { heightOf, type Served } from './shared-state.js';
 
 /** Keeps one ledger's served height in step with the store's. */

@@ -2,10 +2,10 @@ import { PassThrough, pipeline, type Writable } from 'node:stream';
 import type { Answer } from '../../src/chains/answer.js';
 import type { Call } from '../../src/chains/call.js';
 import { refusals, type Refusal } from '../../src/chains/refusal.js';
-import type { Ledger } from '../fleet/ledger.js';
-import type { AnswerHead, Basis, Caller, Cancellable, Job } from '../routing/job.js';
-import type { Pool } from '../routing/pool.js';
-import type { Trace } from '../routing/trace.js';
+import type { Ledger } from '../consensus/ledger.js';
+import type { AnswerHead, Basis, Caller, Cancellable, Job } from '../proxy/job.js';
+import type { Pool } from '../proxy/pool.js';
+import type { Trace } from '../proxy/trace.js';
 import type { SharedHeight } from './shared-height.js';
 
 /** Whether the store was consulted, or else what the operator chose for when it is lost. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { parseJson } from '../../src/parse-json.js';
-import { savedBlockSchema } from '../fleet/saved-state.js';
+import { savedBlockSchema } from '../consensus/saved-state.js';
 
 const servedSchema = z.object({
   /** Counts the falls. Within one epoch the height only rises. */

@@ -2,8 +2,8 @@ import { Valkey } from 'iovalkey';
 import { RateLimiterRedis } from 'rate-limiter-flexible';
 import { field } from '../../src/chains/answer.js';
 import type { ClusterConfig } from '../../src/config/schema.js';
-import { describeFailure } from '../fleet/transport-errors.js';
-import { localLimiter, type CreateLimiter } from '../gateway/clients.js';
+import { describeFailure } from '../upstream/transport-errors.js';
+import { localLimiter, type CreateLimiter } from '../server/clients.js';
 
 const RECONNECT_MS = 200;
 

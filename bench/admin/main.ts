@@ -8,7 +8,7 @@ import { BOUNDS_MS } from '../../balancer/admin/metrics/durations.js';
 import { Traffic } from '../../balancer/admin/metrics/traffic.js';
 import { statusOf } from '../../balancer/admin/status.js';
 import { Balancer } from '../../balancer/balancer.js';
-import { Trace } from '../../balancer/routing/trace.js';
+import { Trace } from '../../balancer/proxy/trace.js';
 import { parseConfig } from '../../src/config/load-config.js';
 import { SimulatedChain } from '../../src/simulator/chain/simulated-chain.js';
 import { SimulatedNode } from '../../src/simulator/simulated-node.js';

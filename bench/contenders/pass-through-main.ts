@@ -1,9 +1,9 @@
 // The least that a proxy on `node:http` and undici can do for a small GET: Chainvane's floor.
 import { createServer } from 'node:http';
 import { Pool } from 'undici';
-import type { RawHandler } from '../../balancer/fleet/probe-request.js';
-import { keepTicksFast } from '../../balancer/gateway/keep-ticks-fast.js';
-import { headersToReturn } from '../../balancer/routing/headers.js';
+import type { RawHandler } from '../../balancer/upstream/probe-request.js';
+import { keepTicksFast } from '../../balancer/server/keep-ticks-fast.js';
+import { headersToReturn } from '../../balancer/proxy/headers.js';
 
 const [port, upstreams = '[]'] = process.argv.slice(2);
 const pools = (JSON.parse(upstreams) as { url: string }[]).map(({ url }) => new Pool(url));

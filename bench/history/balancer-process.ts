@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { Pool } from 'undici';
 import type { Status } from '../../balancer/admin/status.js';
-import type { ListenerUrls } from '../../balancer/listeners.js';
+import type { ListenerUrls } from '../../balancer/server/listeners.js';
 import { builtFile } from '../../src/built-file.js';
 import type { FleetEvent } from '../../src/events.js';
 

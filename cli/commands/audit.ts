@@ -1,6 +1,6 @@
 import { open } from 'node:fs/promises';
 import type { Command } from 'commander';
-import { keyedHash, queryHashes, type AuditEntry } from '../../balancer/gateway/audit-log.js';
+import { keyedHash, queryHashes, type AuditEntry } from '../../balancer/server/audit-log.js';
 import { normalizePath } from '../../src/chains/normalize-path.js';
 import { loadConfig } from '../../src/config/load-config.js';
 import { UserError } from '../../src/errors.js';

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, writeFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import type { Command } from 'commander';
-import { recognise, type Recognised } from '../../balancer/fleet/recognise.js';
+import { recognise, type Recognised } from '../../balancer/upstream/recognise.js';
 import { builtFile } from '../../src/built-file.js';
 import type { Chain } from '../../src/chains/adapter.js';
 import { chains } from '../../src/chains/registry.js';

@@ -1,8 +1,8 @@
 import { unwatchFile, watchFile } from 'node:fs';
 import { Option, type Command } from 'commander';
 import { Balancer } from '../../balancer/balancer.js';
-import { keepTicksFast } from '../../balancer/gateway/keep-ticks-fast.js';
-import type { ListenerUrls } from '../../balancer/listeners.js';
+import { keepTicksFast } from '../../balancer/server/keep-ticks-fast.js';
+import type { ListenerUrls } from '../../balancer/server/listeners.js';
 import { loadConfig, parseConfig, type LoadedConfig } from '../../src/config/load-config.js';
 import { UserError } from '../../src/errors.js';
 import type { FleetEvent } from '../../src/events.js';

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { Traffic } from '../../balancer/admin/metrics/traffic.js';
-import { Trace } from '../../balancer/routing/trace.js';
+import { Trace } from '../../balancer/proxy/trace.js';
 import { RECORD, startAschPool } from '../support/asch-pool.js';
 import { poolOf } from '../support/balancer.js';
 import { scrape, startWatchedPool } from './support.js';

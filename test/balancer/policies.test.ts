@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { NodeLoad } from '../../balancer/fleet/node-load.js';
+import { NodeLoad } from '../../balancer/upstream/node-load.js';
 import { NodeHealth } from '../../balancer/health/node-health.js';
-import { policies } from '../../balancer/routing/policies/policies.js';
-import { RouteCosts } from '../../balancer/routing/policies/route-costs.js';
+import { policies } from '../../balancer/proxy/policies/policies.js';
+import { RouteCosts } from '../../balancer/proxy/policies/route-costs.js';
 import { seededRandom } from '../../src/random.js';
 import { DEFAULT_WEIGHTS, residualLoad } from '../../src/residual-load.js';
 

@@ -1,16 +1,16 @@
 // The routing rules by themselves, on generated fleets and an injected clock.
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Breaker } from '../../balancer/fleet/breaker.js';
-import { ChainTime } from '../../balancer/fleet/chain-time.js';
-import { FleetNode } from '../../balancer/fleet/fleet-node.js';
-import { Replica } from '../../balancer/fleet/replica.js';
-import { rule } from '../../balancer/fleet/ruling.js';
-import { SlotTrust } from '../../balancer/fleet/slot-trust.js';
+import { CircuitBreaker } from '../../balancer/upstream/circuit-breaker.js';
+import { ChainTime } from '../../balancer/consensus/chain-time.js';
+import { UpstreamNode } from '../../balancer/upstream/node.js';
+import { Replica } from '../../balancer/consensus/replica.js';
+import { rule } from '../../balancer/consensus/ruling.js';
+import { SlotTrust } from '../../balancer/consensus/slot-trust.js';
 import { NodeHealth } from '../../balancer/health/node-health.js';
-import { Budget } from '../../balancer/routing/budget.js';
-import { choose } from '../../balancer/routing/choose.js';
-import { policies } from '../../balancer/routing/policies/policies.js';
+import { Budget } from '../../balancer/proxy/budget.js';
+import { choose } from '../../balancer/proxy/choose.js';
+import { policies } from '../../balancer/proxy/policies/policies.js';
 import { seededRandom } from '../../src/random.js';
 import { DEFAULT_WEIGHTS } from '../../src/residual-load.js';
 import { ManualClock } from '../support/manual-clock.js';
@@ -22,7 +22,7 @@ const seeded = { seed: 1, numRuns: 300 };
 function replicaOf(name: string, config = {}) {
   const settings = { name, keeps: {}, backup: false, ...config };
   const replica = new Replica(
-    new FleetNode(settings as never, {} as never, new NodeHealth(), {} as never),
+    new UpstreamNode(settings as never, {} as never, new NodeHealth(), {} as never),
   );
   replica.absence = undefined;
   return replica;
@@ -151,7 +151,7 @@ describe('a slot is trusted to hold no further block', () => {
 });
 
 test('a breaker rests a node after five faults, for longer after a relapse, and eases it back', () => {
-  const breaker = new Breaker();
+  const breaker = new CircuitBreaker();
   for (let fault = 0; fault < 4; fault++) breaker.failed(0);
   expect(breaker.isResting(0)).toBe(false);
   breaker.failed(0);

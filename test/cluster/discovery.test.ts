@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { findNodes, systemNameService } from '../../balancer/discovery/find-nodes.js';
+import { findNodes, systemNameService } from '../../balancer/upstream/discovery/find-nodes.js';
 import { parseConfig } from '../../src/config/load-config.js';
 import { startFleet } from '../simulator/fleet.js';
 import { BALANCE } from '../support/asch-pool.js';

@@ -1,4 +1,4 @@
-import type { ReplicaState } from '../../fleet/replica-state.js';
+import type { ReplicaState } from '../../consensus/replica-state.js';
 import type { NodeStatus, PoolStatus } from '../status.js';
 import { finePercent } from './format.js';
 

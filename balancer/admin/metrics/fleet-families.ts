@@ -1,5 +1,5 @@
-import type { Fleet } from '../../fleet/fleet.js';
-import type { Ledger } from '../../fleet/ledger.js';
+import type { Fleet } from '../../consensus/fleet.js';
+import type { Ledger } from '../../consensus/ledger.js';
 import type { NodeStatus, PoolStatus, ReplicaStatus } from '../status.js';
 import { canServe, headroomShortage } from '../warnings.js';
 import { counter, gauge, type Family, type Row } from './family.js';

@@ -1,4 +1,4 @@
-import type { Fleet } from '../../fleet/fleet.js';
+import type { Fleet } from '../../consensus/fleet.js';
 import { isTransportFailure } from '../attempt-results.js';
 import { counter, histogram, type Family, type Labels, type Row } from './family.js';
 import type { PoolTraffic, Tally, Traffic } from './traffic.js';

@@ -1,8 +1,8 @@
 import type { Call } from '../../../src/chains/call.js';
 import { refusals } from '../../../src/chains/refusal.js';
-import type { Fleet } from '../../fleet/fleet.js';
-import type { AccessObserver } from '../../gateway/gateway.js';
-import type { Trace } from '../../routing/trace.js';
+import type { Fleet } from '../../consensus/fleet.js';
+import type { AccessObserver } from '../../server/gateway.js';
+import type { Trace } from '../../proxy/trace.js';
 import { Durations } from './durations.js';
 
 /** Adapters promise a bounded set of routes. This holds a careless one to it. */
