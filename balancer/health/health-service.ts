@@ -12,9 +12,9 @@ import { AgentIntake } from './agent-intake.js';
 import { AgentTokens, type TokenConfig } from './agent-tokens.js';
 import { AgentWarnings } from './agent-warnings.js';
 import { ForecastAccuracy, type ModelAccuracy } from './forecast-accuracy.js';
-import type { ModuleStatus } from './module-host.js';
+import type { ModuleStatus } from './module-supervisor.js';
 import type { Update } from './module-messages.js';
-import { ModuleSet } from './module-set.js';
+import { ModuleRegistry } from './module-registry.js';
 import { moduleSpecs } from './module-specs.js';
 import type { NodeHealth } from './node-health.js';
 import { NodeTracker, RECENT_SAMPLES } from './node-tracker.js';
@@ -49,7 +49,7 @@ export class HealthService {
   private readonly accuracy = new ForecastAccuracy();
   private readonly warnings: AgentWarnings;
   private readonly intake: AgentIntake;
-  private readonly modules: ModuleSet;
+  private readonly modules: ModuleRegistry;
   private readonly outlooks: OutlookKeeper;
   private readonly timer: Timer;
   private settings: HealthSettings | undefined;
@@ -64,7 +64,7 @@ export class HealthService {
       warnings: this.warnings,
       onFrame: (node, frame) => this.receive(node, frame),
     });
-    this.modules = new ModuleSet({
+    this.modules = new ModuleRegistry({
       clock,
       store,
       record,

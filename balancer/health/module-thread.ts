@@ -54,7 +54,7 @@ async function close(): Promise<void> {
   process.exit();
 }
 
-// Whatever the module throws ends this thread, and the host sets the module aside.
+// Whatever the module throws ends this thread, and the supervisor sets the module aside.
 Atomics.add(progress, 0, 1);
 parent.on('message', (request: ThreadRequest) => {
   if (request === 'close') return void close();

@@ -10,7 +10,7 @@ import {
 import { type PackedSamples, SAMPLE_WIDTH } from '../../src/health/packed-samples.js';
 import type { SampleFrame } from '../../src/protocol/frames.js';
 import type { ForecastAccuracy, ServedForecast } from './forecast-accuracy.js';
-import type { Verdict } from './module-set.js';
+import type { Verdict } from './module-registry.js';
 import { NodeHealth } from './node-health.js';
 
 export const RECENT_SAMPLES = 300;

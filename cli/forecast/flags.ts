@@ -2,7 +2,7 @@ import { Option, type Command } from 'commander';
 import { UserError } from '../../src/errors.js';
 import type { InputChoices } from '../../src/forecast/input/datasets.js';
 import type { FitSettings } from '../../src/forecast/model.js';
-import { MODEL_FLAGS } from '../../src/forecast/registry.js';
+import { MODEL_FLAGS } from '../../src/forecast/flags.js';
 import { segmentEnds } from '../../src/forecast/score.js';
 import { FORECAST_STEPS } from '../../src/health/module.js';
 import { duration, wholeNumber } from '../flag-values.js';

@@ -1,13 +1,9 @@
 import { z } from 'zod';
 import { parseDuration } from '../duration.js';
-import { FORECASTER_OPTIONS } from '../forecast/option-names.js';
-import {
-  DEFAULT_FORECASTER,
-  DETECTORS,
-  FORECASTERS,
-  isModulePath,
-  NO_FORECASTER,
-} from '../health/registry.js';
+import { FORECASTER_OPTIONS } from '../forecast/flags.js';
+import { DEFAULT_FORECASTER } from '../forecast/model.js';
+import { MODEL_NAMES } from '../forecast/registry.js';
+import { DETECTORS, isModulePath, NO_FORECASTER } from '../health/registry.js';
 import { suggest } from './suggest.js';
 
 function moduleName(role: string, names: string[]): z.ZodString {
@@ -34,7 +30,7 @@ const fraction = z.number().min(0).max(1);
 
 export const healthSchema = z
   .strictObject({
-    forecaster: moduleName('forecaster', [...Object.keys(FORECASTERS), NO_FORECASTER])
+    forecaster: moduleName('forecaster', [...MODEL_NAMES, NO_FORECASTER])
       .default(DEFAULT_FORECASTER)
       .describe('The model that forecasts residual load: a name, none, or a path.'),
     detectors: z
@@ -63,13 +59,13 @@ export const healthSchema = z
       .describe('How long one-second samples, five-minute rollups and events are kept.'),
   })
   .superRefine(({ options }, context) => {
-    const names = [...Object.keys(FORECASTERS), ...Object.keys(DETECTORS)];
+    const names = [...MODEL_NAMES, ...Object.keys(DETECTORS)];
     for (const name of Object.keys(options)) {
       if (isModulePath(name) || names.includes(name)) continue;
       const message = `there is no module "${name}". ${suggest(name, names)}`;
       context.addIssue({ code: 'custom', path: ['options', name], message });
     }
-    for (const name of Object.keys(FORECASTERS)) {
+    for (const name of MODEL_NAMES) {
       for (const key of Object.keys(options[name] ?? {})) {
         if (FORECASTER_OPTIONS.includes(key)) continue;
         const message = `unknown key. ${suggest(key, FORECASTER_OPTIONS)}`;

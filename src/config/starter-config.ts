@@ -1,4 +1,6 @@
-import { DEFAULT_FORECASTER, DETECTORS, FORECASTERS, NO_FORECASTER } from '../health/registry.js';
+import { DEFAULT_FORECASTER } from '../forecast/model.js';
+import { MODEL_NAMES } from '../forecast/registry.js';
+import { DETECTORS, NO_FORECASTER } from '../health/registry.js';
 
 export interface Starter {
   readonly chain: string;
@@ -51,7 +53,7 @@ pools:
 ${nodeLines.join('\n')}
 
 health:
-  # One of ${[...Object.keys(FORECASTERS), NO_FORECASTER].join(', ')}, or a module's path.
+  # One of ${[...MODEL_NAMES, NO_FORECASTER].join(', ')}, or a module's path.
   forecaster: ${DEFAULT_FORECASTER}
   # These take traffic from sick nodes: ${[...Object.keys(DETECTORS), 'paths of your own modules'].join(', or ')}.
   detectors: []

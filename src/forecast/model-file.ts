@@ -1,8 +1,9 @@
-import { readFile, rename, writeFile } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
+import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
-import { messageOf, UserError } from '../errors.js';
-import type { FittedModel, ForecastModel } from './model.js';
-import { loadModel } from './registry.js';
+import { UserError } from '../errors.js';
+import { parseJson } from '../parse-json.js';
+import type { FittedModel } from './model.js';
 
 const FORMAT = 'chainvane-forecaster-1';
 
@@ -12,44 +13,29 @@ const fileSchema = z.object({
   stepMs: z.number().positive(),
   horizon: z.int().positive(),
   target: z.string(),
-  state: z.base64(),
+  state: z.base64().transform((text) => Buffer.from(text, 'base64')),
 });
 
-/** A trained model, with what it was trained to forecast. */
-export interface ModelFile {
+/** What a saved model was trained to forecast. */
+interface ModelLabel {
   readonly name: string;
   readonly stepMs: number;
   readonly horizon: number;
   /** `residual`, or the name of a column. */
   readonly target: string;
-  readonly fitted: FittedModel;
 }
 
-export async function loadTrainableModel(name: string): Promise<ForecastModel> {
-  const model = await loadModel(name);
-  if ('load' in model) return model;
-  throw new UserError(`${name} learns as it runs, so there is nothing to train or save.`);
-}
-
-export async function writeModelFile(path: string, { fitted, ...about }: ModelFile): Promise<void> {
+export async function writeModelFile(
+  path: string,
+  { fitted, ...label }: ModelLabel & { fitted: FittedModel },
+): Promise<void> {
   const state = Buffer.from(await fitted.save()).toString('base64');
-  // A balancer that starts meanwhile must not find half a file.
-  const draft = `${path}.${process.pid}.tmp`;
-  await writeFile(draft, `${JSON.stringify({ format: FORMAT, ...about, state })}\n`);
-  await rename(draft, path);
+  await writeFileAtomic(path, `${JSON.stringify({ format: FORMAT, ...label, state })}\n`);
 }
 
-export async function readModelFile(path: string): Promise<ModelFile> {
-  const text = await readFile(path, 'utf8');
-  try {
-    const { name, stepMs, horizon, target, state } = fileSchema.parse(JSON.parse(text));
-    const model = await loadTrainableModel(name);
-    const fitted = await model.load(new Uint8Array(Buffer.from(state, 'base64')));
-    return { name, stepMs, horizon, target, fitted };
-  } catch (error) {
-    const cause = error instanceof UserError ? ` (${messageOf(error)})` : '';
-    throw new UserError(`${path} is not a whole model file from \`chainvane train\`${cause}`, {
-      cause: error,
-    });
-  }
+/** `state` is what the named model's `load` takes. */
+export async function readModelFile(path: string): Promise<ModelLabel & { state: Uint8Array }> {
+  const file = parseJson(fileSchema, await readFile(path, 'utf8'));
+  if (!file) throw new UserError(`${path} is not a whole model file from \`chainvane train\`.`);
+  return file;
 }

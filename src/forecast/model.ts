@@ -1,3 +1,9 @@
+import type { CreateHealthModule } from '../health/module.js';
+
+export const DEFAULT_FORECASTER = 'lof-arima-bp';
+/** What a forecast is called when it merely repeats the latest sample. */
+export const NAIVE_FORECASTER = 'last-value';
+
 /** Evenly spaced, finite values in their own units. All arrays have the same length. */
 export interface Series {
   /** Unix milliseconds. A long gap is cut out rather than filled, so these may jump. */
@@ -47,23 +53,18 @@ export interface FittedModel extends Forecaster {
   save(): Uint8Array | Promise<Uint8Array>;
 }
 
-/** The default export of a model folder's `model.ts`. */
 export interface ForecastMethod {
   /** Learns from `training` alone. Too short a series is a `UserError`. */
   fit(training: Series, settings: FitSettings): Forecaster | Promise<Forecaster>;
 }
 
-/** A method whose training takes long enough to be worth saving. */
-export interface ForecastModel extends ForecastMethod {
-  fit(training: Series, settings: FitSettings): FittedModel | Promise<FittedModel>;
-  load(saved: Uint8Array): FittedModel | Promise<FittedModel>;
+/** An entry of the registry: it can be backtested on a series, and served for a fleet. */
+export interface Model extends ForecastMethod {
+  readonly createModule: CreateHealthModule;
 }
 
-/**
- * A command-line flag that belongs to a model. `--swarm-size <n>` reaches it as the string
- * `options.swarmSize`, and `--no-swarm` as `options.swarm === false`.
- */
-export interface ModelFlag {
-  readonly flag: string;
-  readonly help: string;
+/** A model whose training takes long enough to be worth saving. */
+export interface ForecastModel extends Model {
+  fit(training: Series, settings: FitSettings): FittedModel | Promise<FittedModel>;
+  load(saved: Uint8Array): FittedModel | Promise<FittedModel>;
 }

@@ -1,5 +1,5 @@
 import { toFraction } from './learner-module.js';
-import { LeastSquares } from './ridge/least-squares.js';
+import { LeastSquares } from './algorithms/least-squares.js';
 
 const OUTLOOK_HOURS = 6;
 const STEP_MS = 300_000;

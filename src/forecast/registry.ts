@@ -1,52 +1,34 @@
 import { UserError } from '../errors.js';
-import { flags as arimaFlags } from './arima/flags.js';
-import { flags as autoFlags } from './auto/flags.js';
-import { flags as bcLstmFlags } from './bc-lstm/flags.js';
-import { flags as bilstmFlags } from './bilstm/flags.js';
-import { flags as lofFlags } from './lof-arima-bp/flags.js';
-import type { ForecastMethod, ForecastModel, ModelFlag } from './model.js';
-import { flags as ridgeFlags } from './ridge/flags.js';
+import type { ForecastModel, Model } from './model.js';
 
-interface Entry {
-  /** Lazy, so that TensorFlow.js is loaded only for the models that need it. */
-  readonly load: () => Promise<{ default: ForecastMethod | ForecastModel }>;
-  readonly flags?: readonly ModelFlag[];
-}
-
-const MODELS: Record<string, Entry> = {
-  'last-value': { load: () => import('./last-value/model.js') },
-  arima: { load: () => import('./arima/model.js'), flags: arimaFlags },
-  'arima-bp': { load: () => import('./arima-bp/model.js') },
-  'lof-arima-bp': { load: () => import('./lof-arima-bp/model.js'), flags: lofFlags },
-  ridge: { load: () => import('./ridge/model.js'), flags: ridgeFlags },
-  analogue: { load: () => import('./analogue/model.js') },
-  bilstm: { load: () => import('./bilstm/model.js'), flags: bilstmFlags },
-  'bc-lstm': { load: () => import('./bc-lstm/model.js'), flags: bcLstmFlags },
-  lstm: { load: () => import('./lstm/model.js'), flags: bcLstmFlags },
-  auto: { load: () => import('./auto/model.js'), flags: autoFlags },
+/** Imports are lazy, so that TensorFlow.js is loaded only on a thread that needs it. */
+const MODELS: Record<string, () => Promise<Model | ForecastModel>> = {
+  'last-value': async () => (await import('./models/last-value.js')).lastValue,
+  arima: async () => (await import('./models/arima.js')).arima,
+  'arima-bp': async () => (await import('./models/arima-bp.js')).arimaBp,
+  'lof-arima-bp': async () => (await import('./models/lof-arima-bp.js')).lofArimaBp,
+  ridge: async () => (await import('./models/ridge.js')).ridge,
+  analogue: async () => (await import('./models/analogue.js')).analogue,
+  bilstm: async () => (await import('./models/bilstm.js')).bilstm,
+  'bc-lstm': async () => (await import('./models/bc-lstm.js')).bcLstm,
+  lstm: async () => (await import('./models/bc-lstm.js')).plainLstm,
+  auto: async () => (await import('./models/auto.js')).autoOver(loadModel, MODEL_NAMES),
 };
 
 export const MODEL_NAMES = Object.keys(MODELS);
 
 /** Those that learn as they run, and so need no training. */
-export const QUICK_MODELS = [
-  'last-value',
-  'arima',
-  'arima-bp',
-  'lof-arima-bp',
-  'ridge',
-  'analogue',
-  'auto',
-];
+export const QUICK_MODELS = MODEL_NAMES.filter((name) => !name.endsWith('lstm'));
 
-/** A flag that several models share is listed once. */
-export const MODEL_FLAGS = Object.values(MODELS)
-  .flatMap(({ flags = [] }) => flags)
-  .filter(({ flag }, index, all) => all.findIndex((other) => other.flag === flag) === index);
-
-export async function loadModel(name: string): Promise<ForecastMethod | ForecastModel> {
+export async function loadModel(name: string): Promise<Model | ForecastModel> {
   if (!MODEL_NAMES.includes(name)) {
     throw new UserError(`there is no model "${name}". The models are ${MODEL_NAMES.join(', ')}.`);
   }
-  return (await MODELS[name]!.load()).default;
+  return MODELS[name]!();
+}
+
+export async function loadTrainableModel(name: string): Promise<ForecastModel> {
+  const model = await loadModel(name);
+  if ('load' in model) return model;
+  throw new UserError(`${name} learns as it runs, so there is nothing to train or save.`);
 }

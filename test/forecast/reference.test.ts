@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { filter, project } from '../../src/forecast/arima/filter.js';
-import { fitArima, orderByBic } from '../../src/forecast/arima/fit.js';
-import { OutlierFactor } from '../../src/forecast/lof-arima-bp/outlier-factor.js';
+import { filter, project } from '../../src/forecast/algorithms/arima-filter.js';
+import { fitArima, orderByBic } from '../../src/forecast/algorithms/arima-fit.js';
+import { OutlierFactor } from '../../src/forecast/algorithms/outlier-factor.js';
 import reference from '../fixtures/forecast/reference.json';
 
 const near = (values: number[], digits: number) => values.map((v) => expect.closeTo(v, digits));

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { parseConfig } from '../../src/config/load-config.js';
 import { readModelFile } from '../../src/forecast/model-file.js';
+import { bilstm } from '../../src/forecast/models/bilstm.js';
 import { seriesOfSamples } from '../../src/forecast/series.js';
 import { importModule } from '../../src/health/registry.js';
 import { runCli, scratchDir } from '../support/cli.js';
@@ -20,7 +21,7 @@ it('saves a model that the config it prints will serve', async () => {
   const module = await create(contextWith(health.options[health.forecaster]));
   onTestFinished(() => module.close());
   const samples = samplesOf(spiky(60, 2));
-  const { fitted } = await readModelFile(out);
+  const fitted = await bilstm.load((await readModelFile(out)).state);
   const [expected] = await fitted.forecast(seriesOfSamples(samples), [samples.length]);
   expect(drive(module, samples).at(-1).forecast).toEqual(
     Array.from(expected, (value) => expect.closeTo(value, 4)),

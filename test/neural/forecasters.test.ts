@@ -2,12 +2,11 @@ import * as tf from '@tensorflow/tfjs-core';
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
 import { UserError } from '../../src/errors.js';
-import bcLstm from '../../src/forecast/bc-lstm/model.js';
-import bcLstmJob from '../../src/forecast/bc-lstm/worker.js';
-import bilstm from '../../src/forecast/bilstm/model.js';
-import bilstmJob from '../../src/forecast/bilstm/worker.js';
+import { bcLstm } from '../../src/forecast/models/bc-lstm.js';
+import { bilstm } from '../../src/forecast/models/bilstm.js';
 import type { Blueprint } from '../../src/forecast/neural/blueprint.js';
 import { splitOrigins } from '../../src/forecast/neural/split-origins.js';
+import job from '../../src/forecast/neural/training-thread.js';
 import { Windows } from '../../src/forecast/neural/windows.js';
 import { measureErrors, naiveForecasts, originsFrom } from '../../src/forecast/score.js';
 import { seriesOfSamples, sliceSeries } from '../../src/forecast/series.js';
@@ -52,21 +51,22 @@ test.each([
   expect(tf.memory().numTensors).toBe(before);
 });
 
-test.each([
-  ['bilstm', bilstmJob],
-  ['bc-lstm', bcLstmJob],
-])('a hopeless %s run stops early, and frees its tensors', async (_, job) => {
-  const before = tf.memory().numTensors;
-  const outcome = await job({
-    series,
-    blueprint,
-    schedule: {},
-    backend: 'wasm',
-    hopelessAbove: [9, 0],
-  });
-  expect(outcome).toMatchObject({ stoppedBy: 'abandoned', losses: { length: 2 } });
-  expect(tf.memory().numTensors).toBe(before);
-});
+test.each(['bilstm', 'bc-lstm'])(
+  'a hopeless %s run stops early, and frees its tensors',
+  async (model) => {
+    const before = tf.memory().numTensors;
+    const outcome = await job({
+      model,
+      series,
+      blueprint,
+      schedule: {},
+      backend: 'wasm',
+      hopelessAbove: [9, 0],
+    });
+    expect(outcome).toMatchObject({ stoppedBy: 'abandoned', losses: { length: 2 } });
+    expect(tf.memory().numTensors).toBe(before);
+  },
+);
 
 test('the swarm gives the same model on one thread or two', async () => {
   const options = {

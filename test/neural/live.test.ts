@@ -1,10 +1,10 @@
 import * as tf from '@tensorflow/tfjs-core';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import createBcLstm from '../../src/forecast/bc-lstm/module.js';
-import createBilstm from '../../src/forecast/bilstm/module.js';
-import { liveOptions } from '../../src/forecast/neural/live/options.js';
-import { Retraining } from '../../src/forecast/neural/live/retraining.js';
+import { bcLstm } from '../../src/forecast/models/bc-lstm.js';
+import { bilstm } from '../../src/forecast/models/bilstm.js';
+import { liveOptions } from '../../src/forecast/neural/options.js';
+import { Retrainer } from '../../src/forecast/neural/live/retrainer.js';
 import type { LoadSample } from '../../src/health/module.js';
 import { useBackend } from '../../src/neural/backend.js';
 import { contextWith, sampleAt, spiky, writeLoadCsv } from '../forecast/support.js';
@@ -22,7 +22,7 @@ const PATIENTLY = { timeout: 50_000 };
 const calm = (length: number) => spiky(length).map((value) => 0.5 + value / 100);
 
 /** A module with its stored history, which outlives restarts. */
-async function start(options: object, create = createBilstm) {
+async function start(options: object, create = bilstm.createModule) {
   const stored: LoadSample[] = [];
   const context = contextWith(options, stored);
   let module = await create(context);
@@ -92,7 +92,7 @@ test('closing stops a training that is under way', async () => {
 });
 
 test('a failed training is shown, and the stand-in serves on', async () => {
-  const live = await start({ minSamples: 20 }, createBcLstm);
+  const live = await start({ minSamples: 20 }, bcLstm.createModule);
   live.feed(calm(20));
   await expect.poll(live.note).toMatch(/training failed, and will be tried again: .* there are 20/);
   expect(live.assess().forecast).toHaveLength(10);
@@ -102,22 +102,24 @@ test('a model from `chainvane train` serves from the first sample', async () => 
   const model = join(scratchDir(), 'model.json');
   const args = ['--model', 'bc-lstm', '--out', model, '--epochs', '1', '--frames', '2'];
   expect(await runCli(['train', writeLoadCsv(spiky(200)), ...args])).toMatchObject({ code: 0 });
-  const live = await start({ model }, createBcLstm);
+  const live = await start({ model }, bcLstm.createModule);
   live.feed([0.9]);
   expect(live.assess()).toMatchObject({
     forecast: { length: 10 },
     note: 'bc-lstm from the model file',
   });
-  await expect(createBilstm(contextWith({ model }))).rejects.toThrow(/holds a bc-lstm model/);
+  await expect(bilstm.createModule(contextWith({ model }))).rejects.toThrow(
+    /holds a bc-lstm model/,
+  );
 });
 
 test('bad options are refused at the start', async () => {
-  await expect(createBilstm(contextWith({ particles: 0 }))).rejects.toThrow(/"particles"/);
-  await expect(createBilstm(contextWith({ maxSamples: 9 }))).rejects.toThrow(/"maxSamples"/);
+  await expect(bilstm.createModule(contextWith({ particles: 0 }))).rejects.toThrow(/"particles"/);
+  await expect(bilstm.createModule(contextWith({ maxSamples: 9 }))).rejects.toThrow(/"maxSamples"/);
 });
 
 test('a model is replaced as history grows fourfold, until the history is full', () => {
-  const retraining = new Retraining(liveOptions.parse({}), 0);
+  const retraining = new Retrainer(liveOptions.parse({}), 0);
   const trainings: [number, string][] = [];
   for (let second = 1; second <= 20_000; second++) {
     retraining.observe(0.5, Array(10).fill(0.51));

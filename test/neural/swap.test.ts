@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { WebSocket } from 'ws';
-import { FORECASTERS } from '../../src/health/registry.js';
+import { MODEL_NAMES } from '../../src/forecast/registry.js';
 import { QUICK_TRAINING, spiky } from '../forecast/support.js';
 import { writeModule } from '../health/harness.js';
 import { startFleet } from '../simulator/fleet.js';
@@ -75,7 +75,7 @@ test('every forecaster is swapped in by config under traffic', { timeout: 400_00
     'own',
     'return { observe() {}, assess: () => ({ forecast: Array(10).fill(0.5) }) };',
   );
-  for (const forecaster of [...Object.keys(FORECASTERS), own, 'none']) {
+  for (const forecaster of [...MODEL_NAMES, own, 'none']) {
     const answered = traffic.outcomes.length;
     configure(forecaster);
     await expect.poll(node, PATIENTLY).toMatchObject({ forecaster, forecast: { length: 10 } });

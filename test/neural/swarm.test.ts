@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { inertia, searchSwarm } from '../../src/forecast/bilstm/swarm.js';
+import { inertia, searchSwarm } from '../../src/forecast/algorithms/swarm.js';
 import { seededRandom } from '../../src/random.js';
 
 const SPACE = { dimensions: 2, min: 2, max: 50 };

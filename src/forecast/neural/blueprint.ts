@@ -1,4 +1,7 @@
 import { z } from 'zod';
+import type { Series } from '../model.js';
+
+const DAY_MS = 86_400_000;
 
 const size = (max: number): z.ZodNumber => z.number().int().min(1).max(max);
 
@@ -34,4 +37,28 @@ export type Channel = Blueprint['channels'][number];
 
 export function inputsOf({ channels, cycles }: Blueprint): number {
   return channels.length + 2 * cycles.length;
+}
+
+/** An idle host's column has no spread, and dividing by next to none would magnify its noise. */
+function channel(column: Channel['column'], centre: number, spread: number): Channel {
+  return { column, centre, spread: Math.max(spread, 1e-3 * Math.abs(centre)) || 1 };
+}
+
+/** Maps the training range onto -1 to 1. */
+export function minMaxChannel(training: Series): Channel {
+  const min = training.target.reduce((a, b) => Math.min(a, b));
+  const max = training.target.reduce((a, b) => Math.max(a, b));
+  return channel('target', (min + max) / 2, (max - min) / 2);
+}
+
+export function standardChannel(column: Channel['column'], values: Float64Array): Channel {
+  const mean = values.reduce((sum, value) => sum + value, 0) / values.length;
+  const variance = values.reduce((sum, value) => sum + (value - mean) ** 2, 0) / values.length;
+  return channel(column, mean, Math.sqrt(variance));
+}
+
+/** The day and the week, where the series holds `fewest` of them. Fewer would be memorised. */
+export function cyclesIn({ target, stepMs }: Series, fewest: number): number[] {
+  const spanMs = target.length * stepMs;
+  return [DAY_MS, 7 * DAY_MS].filter((ms) => ms > stepMs && spanMs >= fewest * ms);
 }

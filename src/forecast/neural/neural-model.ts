@@ -1,7 +1,8 @@
 import type { z } from 'zod';
 import { useBackend } from '../../neural/backend.js';
-import type { ForecastModel, ModelOptions, Series } from '../model.js';
+import type { ForecastModel, ModelOptions } from '../model.js';
 import { readOptions } from '../options.js';
+import { neuralModule } from './live/neural-module.js';
 import {
   NetworkForecaster,
   parseTrainedNetwork,
@@ -9,23 +10,18 @@ import {
   type TrainedNetwork,
 } from './network-forecaster.js';
 import type { TrainingSettings } from './options.js';
-import { Trainer, type NeuralFitSettings } from './trainer.js';
+import { Trainer, type TrainableNetwork } from './trainer.js';
 
 export interface NeuralMethod<Options extends TrainingSettings> {
-  /** The folder whose `worker.ts` trains this method's network. */
   readonly name: string;
   readonly network: BuildNetwork;
   readonly options: z.ZodType<Options>;
+  /** Options that differ when it serves a fleet. */
+  readonly liveDefaults?: ModelOptions;
   fit(trainer: Trainer, options: Options): Promise<TrainedNetwork>;
 }
 
-export interface NeuralModel extends ForecastModel {
-  readonly name: string;
-  readonly network: BuildNetwork;
-  checkOptions(options: ModelOptions): void;
-  fit(training: Series, settings: NeuralFitSettings): Promise<NetworkForecaster>;
-  load(saved: Uint8Array): Promise<NetworkForecaster>;
-}
+export type NeuralModel = TrainableNetwork & ForecastModel;
 
 /** Trains on worker threads. Forecasts are made on the caller's thread, always on WASM. */
 export function neuralModel<Options extends TrainingSettings>(
@@ -35,7 +31,7 @@ export function neuralModel<Options extends TrainingSettings>(
     await useBackend();
     return new NetworkForecaster(method.network, trained);
   };
-  return {
+  const trainable: TrainableNetwork = {
     name: method.name,
     network: method.network,
     checkOptions: (options) => void readOptions(method.options, options),
@@ -44,6 +40,10 @@ export function neuralModel<Options extends TrainingSettings>(
       const trainer = new Trainer(method.name, training, settings, options);
       return open(await method.fit(trainer, options).finally(() => trainer.close()));
     },
+  };
+  return {
+    ...trainable,
+    createModule: neuralModule(trainable, method.liveDefaults),
     load: async (saved) => open(parseTrainedNetwork(saved)),
   };
 }

@@ -2,15 +2,23 @@ import { Piscina } from 'piscina';
 import { builtFile } from '../../built-file.js';
 import { UserError } from '../../errors.js';
 import type { EpochReport } from '../../neural/train.js';
-import type { FitSettings, Series } from '../model.js';
+import type { FitSettings, ModelOptions, Series } from '../model.js';
 import type { Blueprint } from './blueprint.js';
-import type { TrainedNetwork } from './network-forecaster.js';
+import type { BuildNetwork, NetworkForecaster, TrainedNetwork } from './network-forecaster.js';
 import type { TrainingSettings } from './options.js';
 import { splitOrigins } from './split-origins.js';
 import type { Schedule, TrainingJob, TrainingOutcome } from './training-job.js';
 
 export interface NeuralFitSettings extends FitSettings {
   readonly signal?: AbortSignal;
+}
+
+export interface TrainableNetwork {
+  /** Its name in the registry, by which a training thread finds the network. */
+  readonly name: string;
+  readonly network: BuildNetwork;
+  checkOptions(options: ModelOptions): void;
+  fit(training: Series, settings: NeuralFitSettings): Promise<NetworkForecaster>;
 }
 
 const DEFAULT_BUDGET_MS = 240_000;
@@ -30,7 +38,7 @@ export class Trainer {
   private readonly budgetMs: number;
 
   constructor(
-    model: string,
+    private readonly model: string,
     readonly series: Series,
     readonly settings: NeuralFitSettings,
     readonly options: TrainingSettings,
@@ -38,7 +46,7 @@ export class Trainer {
     this.started = performance.now();
     this.budgetMs = settings.budgetMs ?? DEFAULT_BUDGET_MS;
     this.pool = new Piscina({
-      filename: builtFile(`src/forecast/${model}/worker.js`),
+      filename: builtFile('src/forecast/neural/training-thread.js'),
       minThreads: 0,
       maxThreads: options.threads,
       idleTimeout: 60_000,
@@ -56,7 +64,7 @@ export class Trainer {
     changes: Schedule = {},
     hopelessAbove?: readonly number[],
   ): Promise<TrainingOutcome> {
-    const { series, settings, options } = this;
+    const { model, series, settings, options } = this;
     // Refuses too short a series before a thread is started for it.
     splitOrigins(series.target.length, blueprint);
     const patience = options.adaptive ? options.patience : Infinity;
@@ -73,7 +81,8 @@ export class Trainer {
       ...changes,
     };
     const { period, signal } = settings;
-    const job = { series, blueprint, schedule, backend: options.backend, period, hopelessAbove };
+    const { backend } = options;
+    const job = { model, series, blueprint, schedule, backend, period, hopelessAbove };
     return this.pool.run(job, { signal }).catch((error: unknown) => {
       // An error loses its class on the way from another thread.
       if (error instanceof Error && error.stack?.startsWith(`${UserError.name}:`)) {

@@ -14,6 +14,7 @@ import { Windows } from './windows.js';
 export type Schedule = Omit<TrainingOptions, 'clock' | 'onEpoch' | 'abandon'>;
 
 export interface TrainingJob {
+  readonly model: string;
   readonly series: Series;
   readonly blueprint: Blueprint;
   readonly schedule: Schedule;
@@ -30,39 +31,40 @@ export interface TrainingOutcome extends TrainingResult {
   readonly mae: number;
 }
 
-/** What a model's worker runs. It posts an `EpochReport` after each epoch. */
-export function trainingJob(build: BuildNetwork): (job: TrainingJob) => Promise<TrainingOutcome> {
-  return async ({ series, blueprint, schedule, backend, period, hopelessAbove }) => {
-    await useBackend(backend);
-    const parameters = new Parameters(schedule.seed ?? 1);
-    try {
-      const network = build(parameters, blueprint);
-      const windows = new Windows(blueprint, series);
-      const { training, validation } = splitOrigins(series.target.length, blueprint);
-      const validationErrors = (): Errors =>
-        measureErrors(series.target, validation, forecastWith(network, windows, validation));
-      const result = train(
-        {
-          parameters,
-          examples: training.length,
-          loss(batch) {
-            const origins = Array.from(batch, (i) => training[i]!);
-            return meanSquaredError(network(windows.inputs(origins)), windows.targets(origins));
-          },
-          validate: () => validationErrors().mse,
+/** Trains one network. On a worker thread, it posts an `EpochReport` after each epoch. */
+export async function runTrainingJob(
+  build: BuildNetwork,
+  { series, blueprint, schedule, backend, period, hopelessAbove }: TrainingJob,
+): Promise<TrainingOutcome> {
+  await useBackend(backend);
+  const parameters = new Parameters(schedule.seed ?? 1);
+  try {
+    const network = build(parameters, blueprint);
+    const windows = new Windows(blueprint, series);
+    const { training, validation } = splitOrigins(series.target.length, blueprint);
+    const validationErrors = (): Errors =>
+      measureErrors(series.target, validation, forecastWith(network, windows, validation));
+    const result = train(
+      {
+        parameters,
+        examples: training.length,
+        loss(batch) {
+          const origins = Array.from(batch, (i) => training[i]!);
+          return meanSquaredError(network(windows.inputs(origins)), windows.targets(origins));
         },
-        {
-          ...schedule,
-          onEpoch: (report) => parentPort?.postMessage(report),
-          abandon: ({ epoch, bestLoss }) => bestLoss > (hopelessAbove?.[epoch - 1] ?? Infinity),
-        },
-      );
-      const naive = naiveForecasts(series.target, validation, blueprint.horizon, period);
-      const errors = validationErrors();
-      const quality = qualityOf(errors, measureErrors(series.target, validation, naive));
-      return { ...result, quality, mae: errors.mae, weights: parameters.read() };
-    } finally {
-      parameters.dispose();
-    }
-  };
+        validate: () => validationErrors().mse,
+      },
+      {
+        ...schedule,
+        onEpoch: (report) => parentPort?.postMessage(report),
+        abandon: ({ epoch, bestLoss }) => bestLoss > (hopelessAbove?.[epoch - 1] ?? Infinity),
+      },
+    );
+    const naive = naiveForecasts(series.target, validation, blueprint.horizon, period);
+    const errors = validationErrors();
+    const quality = qualityOf(errors, measureErrors(series.target, validation, naive));
+    return { ...result, quality, mae: errors.mae, weights: parameters.read() };
+  } finally {
+    parameters.dispose();
+  }
 }

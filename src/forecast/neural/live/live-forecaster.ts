@@ -6,18 +6,17 @@ import {
   type ModuleContext,
   type Observation,
 } from '../../../health/module.js';
-import { DEFAULT_FORECASTER } from '../../../health/registry.js';
-import type { ModelOptions } from '../../model.js';
+import { DEFAULT_FORECASTER, type ModelOptions } from '../../model.js';
 import { seriesOfSamples } from '../../series.js';
 import { NetworkForecaster, parseTrainedNetwork } from '../network-forecaster.js';
-import type { NeuralModel } from '../neural-model.js';
+import type { TrainableNetwork } from '../trainer.js';
 import { LiveNode } from './live-node.js';
-import type { LiveOptions } from './options.js';
-import type { Reason } from './retraining.js';
+import type { LiveOptions } from '../options.js';
+import type { Reason } from './retrainer.js';
 import type { ModelVersion, SavedVersions } from './saved-versions.js';
 
 export interface LiveParts {
-  readonly model: NeuralModel;
+  readonly model: TrainableNetwork;
   readonly context: ModuleContext;
   readonly options: LiveOptions;
   readonly trainingOptions: ModelOptions;
@@ -45,7 +44,7 @@ export class LiveForecaster implements HealthModule {
   assess(name: string): Assessment | undefined {
     const { model, options, standIn } = this.parts;
     const node = this.nodeOf(name);
-    const reason = node.training === undefined ? node.retraining.due : undefined;
+    const reason = node.training === undefined ? node.retrainer.due : undefined;
     if (reason) {
       node.training = 'waiting its turn to train';
       this.queue = this.queue.then(() => this.train(name, node, reason));
@@ -58,7 +57,7 @@ export class LiveForecaster implements HealthModule {
     }
     const { forecast: interim } = standIn.assess(name) ?? {};
     if (!interim) return undefined;
-    const progress = activity ?? `${node.retraining.samples} of ${options.minSamples} samples`;
+    const progress = activity ?? `${node.retrainer.samples} of ${options.minSamples} samples`;
     const note = `${DEFAULT_FORECASTER} serves until ${model.name} is trained: ${progress}`;
     return { forecast: interim, model: DEFAULT_FORECASTER, note };
   }
@@ -109,7 +108,7 @@ export class LiveForecaster implements HealthModule {
     };
     try {
       onProgress(0);
-      const learnt = node.retraining.samples;
+      const learnt = node.retrainer.samples;
       const fitted = await model.fit(seriesOfSamples(context.history(name, options.maxSamples)), {
         horizon: FORECAST_STEPS,
         seed: 1,
@@ -127,7 +126,7 @@ export class LiveForecaster implements HealthModule {
       versions.save(name, { version: node.version, learnt, state: fitted.save() });
     } catch (error) {
       node.failure = `${verb} failed, and will be tried again: ${messageOf(error)}`;
-      node.retraining.failed();
+      node.retrainer.failed();
     } finally {
       node.training = undefined;
     }

@@ -2,15 +2,15 @@ import { FORECAST_STEPS, type LoadSample } from '../../../health/module.js';
 import { toFraction } from '../../learner-module.js';
 import { seriesOfSamples } from '../../series.js';
 import type { NetworkForecaster } from '../network-forecaster.js';
-import type { LiveOptions } from './options.js';
-import { Retraining } from './retraining.js';
+import type { LiveOptions } from '../options.js';
+import { Retrainer } from './retrainer.js';
 
 /** Samples from before a silence this long are no guide to the next seconds. */
 const STALE_MS = 60_000;
 
 /** One node's latest samples, and the model that forecasts from them. */
 export class LiveNode {
-  readonly retraining: Retraining;
+  readonly retrainer: Retrainer;
   version = 0;
   /** What its training is doing, while one is waiting or running. */
   training?: string;
@@ -26,7 +26,7 @@ export class LiveNode {
     private readonly options: LiveOptions,
     history: LoadSample[],
   ) {
-    this.retraining = new Retraining(options, history.length);
+    this.retrainer = new Retrainer(options, history.length);
     this.samples = history;
     this.stored = new Set(history.slice(-60).map(({ at }) => at));
   }
@@ -37,7 +37,7 @@ export class LiveNode {
     if (last && sample.at - last.at > STALE_MS) this.samples = [];
     this.samples.push(sample);
     this.samples.splice(0, this.samples.length - this.lookback);
-    this.retraining.observe(sample.residual, this.latest);
+    this.retrainer.observe(sample.residual, this.latest);
     this.latest = undefined;
   }
 
@@ -54,7 +54,7 @@ export class LiveNode {
     this.forecaster = forecaster;
     this.version = version;
     this.latest = undefined;
-    this.retraining.started(learnt, forecaster.trained.expectedError);
+    this.retrainer.started(learnt, forecaster.trained.expectedError);
   }
 
   dispose(): void {

@@ -1,4 +1,0 @@
-import { learnerModule } from '../learner-module.js';
-import { arimaBp } from './learner.js';
-
-export default learnerModule(arimaBp);

@@ -1,4 +1,0 @@
-import { neuralModule } from '../neural/live/neural-module.js';
-import model from './model.js';
-
-export default neuralModule(model);

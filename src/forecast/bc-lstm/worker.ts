@@ -1,4 +1,0 @@
-import { trainingJob } from '../neural/training-job.js';
-import { network } from './network.js';
-
-export default trainingJob(network);

@@ -1,4 +1,0 @@
-import { learnerModule } from '../learner-module.js';
-import { lastValue } from './learner.js';
-
-export default learnerModule(lastValue);

@@ -1,4 +1,0 @@
-import { learnerModule } from '../learner-module.js';
-import { lofArimaBp } from './learner.js';
-
-export default learnerModule(lofArimaBp);

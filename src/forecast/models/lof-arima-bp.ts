@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import { ArimaBp } from './arima-bp.js';
+import { arimaOptions } from './arima.js';
+import { learnerModel } from '../learner-model.js';
+import type { Learner, LearnerSetting } from '../learner.js';
+import { readOptions } from '../options.js';
+import { Scoreboard } from '../scoreboard.js';
+import { OutlierFactor } from '../algorithms/outlier-factor.js';
+
+const lofOptions = arimaOptions.extend({ threshold: z.coerce.number().min(0).optional() });
+
+/** From never correcting to always correcting. */
+const THRESHOLDS = [Infinity, 1.5, 1.2, 1.05, 1, 0];
+const NEIGHBOURS = 10;
+const REINDEX_STEPS = 30;
+
+/**
+ * ARIMA where its forecast is ordinary for the window, and the corrected value where it is an
+ * outlier. The threshold is the one that would have done best over the latest window.
+ */
+class LofArimaBp implements Learner {
+  private readonly arimaBp: ArimaBp;
+  private readonly thresholds: readonly number[];
+  private readonly scoreboard: Scoreboard;
+  private outlierFactor?: OutlierFactor;
+  private seen = 0;
+  private reindexAt = 0;
+
+  constructor(
+    options: z.output<typeof lofOptions>,
+    private readonly setting: LearnerSetting,
+  ) {
+    this.arimaBp = new ArimaBp(options, setting);
+    this.thresholds = options.threshold === undefined ? THRESHOLDS : [options.threshold];
+    this.scoreboard = new Scoreboard(this.thresholds.length, options.window);
+  }
+
+  observe(value: number): void {
+    this.arimaBp.observe(value);
+    this.scoreboard.observe(value);
+    this.seen++;
+  }
+
+  forecast(): Float64Array {
+    const { arima } = this.arimaBp;
+    const plain = arima.forecast();
+    const corrected = this.arimaBp.correct(plain);
+    if (!this.outlierFactor || this.seen >= this.reindexAt) {
+      this.outlierFactor = new OutlierFactor(arima.values, NEIGHBOURS);
+      const steps = Math.min(REINDEX_STEPS, this.seen / 3);
+      this.reindexAt = this.seen + steps * (0.5 + this.setting.random());
+    }
+    const { outlierFactor } = this;
+    const factors = Array.from(plain, (value) => outlierFactor.of(value));
+    const gated = this.thresholds.map((threshold) =>
+      factors.map((factor, step) => (factor > threshold ? corrected : plain)[step]!),
+    );
+    this.scoreboard.enter(gated);
+    return Float64Array.from(gated[this.scoreboard.leader]!);
+  }
+}
+
+export const lofArimaBp = learnerModel((options) => {
+  const parsed = readOptions(lofOptions, options);
+  return (setting) => new LofArimaBp(parsed, setting);
+});
