@@ -1,11 +1,9 @@
+import { msPerEpochUnit } from '../../epoch.js';
 import { NodeNotReady, type Head, type NodeClient, type NodeIdentity } from '../adapter.js';
 import { jsonOf, type Answer } from '../answer.js';
 import { toHeight } from '../to-height.js';
 import type { RestOptions } from './options.js';
 import { fits, textAt, valueAt } from './read-answer.js';
-
-/** Unix seconds stay below this for three thousand years, and milliseconds passed it in 1973. */
-const FIRST_MILLISECONDS = 1e11;
 
 /** Asks a node what the config says to ask. */
 export class RestProber {
@@ -63,5 +61,5 @@ function lacks({ status }: Answer, place: readonly string[], key: string): NodeN
 function toTime(text = ''): number | undefined {
   const count = toHeight(text);
   if (count === undefined) return Date.parse(text) || undefined;
-  return count < FIRST_MILLISECONDS ? count * 1000 : count;
+  return count * msPerEpochUnit(count);
 }

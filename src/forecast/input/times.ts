@@ -1,3 +1,4 @@
+import { msPerEpochUnit } from '../../epoch.js';
 import { UserError } from '../../errors.js';
 import { quote } from './numbers.js';
 
@@ -74,7 +75,7 @@ function readCounts(cells: readonly TimeCell[]): Float64Array {
       cells,
     );
   }
-  const unitMs = first > 1e17 ? 1e-6 : first > 1e14 ? 1e-3 : first > 1e11 ? 1 : 1000;
+  const unitMs = msPerEpochUnit(first);
   return checked(
     counts.map((count) => count * unitMs),
     cells,

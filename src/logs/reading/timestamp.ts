@@ -1,3 +1,5 @@
+import { msPerEpochUnit } from '../../epoch.js';
+
 export interface Timestamp {
   /** Unix milliseconds. A time with no zone is read as UTC, since only differences matter. */
   readonly time: number;
@@ -71,8 +73,7 @@ export function findTimestamp(line: string): Timestamp | undefined {
 
 /** Milliseconds from a Unix time in seconds, or in milli-, micro- or nanoseconds. */
 export function fromEpoch(value: number): number {
-  const scale = value < 1e11 ? 1e3 : value < 1e14 ? 1 : value < 1e17 ? 1e-3 : 1e-6;
-  return Math.round(value * scale);
+  return Math.round(value * msPerEpochUnit(value));
 }
 
 function toTime(fields: Fields, aschLevelFollows: boolean): number {
