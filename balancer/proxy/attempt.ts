@@ -79,7 +79,10 @@ export class Attempt implements RawHandler, AnswerHead {
         method: call.request.method,
         path: link.locate(call.request.url),
         headers: headersToSend(call, caller, link.headers),
-        body: this.pinned >= 0 ? call.pin?.(this.pinned) : call.request.body,
+        body:
+          this.pinned >= 0
+            ? call.pin?.(this.pinned, this.tip?.ids.get(this.pinned) ?? '')
+            : call.request.body,
         // Whether to send again is for the exchange alone to decide.
         idempotent: false,
       },

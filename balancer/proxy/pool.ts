@@ -144,6 +144,7 @@ export class Pool {
       served: () => main.served.tip?.head,
       onServed: (listener) => main.served.onChange(() => queueMicrotask(listener)),
       ask: (request) => askPool(this, request, INTERNAL_CALLER, new Trace('', this.clock.now())),
+      finality: () => main.served.tip?.head ?? {},
       holders: () =>
         main.holders
           .map(({ node }) => node)

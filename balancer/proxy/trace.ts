@@ -39,6 +39,8 @@ export class Trace {
   height = -1;
   status = 0;
   ms = 0;
+  /** The ids of the transactions that a write made. Only their hashes are audited. */
+  transactions: readonly string[] | undefined;
   /** The calls of a batch. */
   parts: Trace[] | undefined;
 

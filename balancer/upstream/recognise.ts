@@ -26,6 +26,7 @@ const NO_FEED: ChainFeed = {
   onServed: () => () => undefined,
   ask: () => Promise.resolve(jsonAnswer(503, {})),
   holders: () => [],
+  finality: () => ({}),
 };
 
 /**

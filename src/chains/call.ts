@@ -1,12 +1,19 @@
-import type { IncomingHttpHeaders } from 'node:http';
 import type { Answer } from './answer.js';
 
-/** A client's request, with its pool's prefix removed. */
+/** By lower-case name. Repeated headers are joined by commas. */
+export interface RequestHeaders {
+  readonly [name: string]: string | string[] | undefined;
+  readonly 'content-type'?: string;
+  readonly connection?: string;
+  readonly origin?: string;
+}
+
+/** A client's request, without its pool's prefix and the credentials meant for the balancer. */
 export interface ChainRequest {
   readonly method: string;
   /** Path and query, as the client wrote them. */
   readonly url: string;
-  readonly headers: IncomingHttpHeaders;
+  readonly headers: RequestHeaders;
   readonly body: Buffer | undefined;
 }
 
@@ -33,7 +40,14 @@ export interface Call {
   costKey?: string;
   /** Every normalised name of what is asked for. Access rules match any; the first is audited. */
   names: readonly string[];
+  /**
+   * For a route that shows what other routes hold, such as a ledger's raw blocks: the prefixes of
+   * those routes' names. A client that is denied any of them needs this route allowed by name.
+   */
+  exposes?: readonly string[];
   request: ChainRequest;
+  /** The client's headers that must not reach a node. */
+  withheldHeaders?: readonly string[];
   /** Flat name and value pairs to send, in place of the client's headers of those names. */
   headers?: readonly string[];
 
@@ -43,8 +57,18 @@ export interface Call {
   fixed?: boolean;
   /** The oldest block needed, and of which kind of data, for nodes that prune. */
   history?: { readonly kind: string; readonly from: number };
+  /** What some nodes may lack, such as a method. */
+  feature?: string;
+  /** How much it asks for, where nodes may cap that, such as a range of blocks. */
+  size?: { readonly cap: string; readonly amount: number };
   /** The body to send so that the answer is based on exactly this block. */
-  pin?: (height: number) => Buffer;
+  pin?: (height: number, id: string) => Buffer;
+  /** The body names its block by id, so no other branch can answer, and no probe is needed. */
+  byBlockId?: boolean;
+  /** The adapter can answer from the served block alone, as for the height itself. */
+  answerAt?: (head: { readonly height: number; readonly id: string }) => Answer;
+  /** The adapter answers by making other calls, such as the parts of a long range. */
+  split?: (parts: PartCaller) => Promise<Answer>;
   /** The answer when no node has `height`, for calls that a node would answer in part. */
   beyondHead?: () => Answer;
 
@@ -53,8 +77,14 @@ export interface Call {
 
   /** A write that is harmless to send again. */
   repeatable?: boolean;
+  /** For a signed write of several transactions: a call that sends one of them again. */
+  resend?: (id: string) => Call;
+  /** Every honest node gives the same answer at one block, so answers can be spot-checked. */
+  deterministic?: boolean;
   /** Set when the answer is public and repeatable. Equal keys share answers. */
   cacheKey?: string;
+  /** An application's own data, which is never shared between identified clients. */
+  confidential?: boolean;
   /** Makes an answer that was given to an equal call fit this one. */
   adopt?: (answer: Answer) => Answer;
 
@@ -66,6 +96,16 @@ export interface Call {
   longPoll?: boolean;
   /** The adapter answers by itself, and no node is asked. */
   answer?: Answer;
+}
+
+/** What a split call may do, under its client's deadline and memory. */
+export interface PartCaller {
+  /** The served height, at which `latest` is to be read in every part. */
+  readonly height: number;
+  /** For each node that could take a part: its known cap of this name, or Infinity. */
+  caps(name: string): number[];
+  /** Routes, retries and caches one part. `outcome` is an `Outcome` or a refusal's code. */
+  ask(part: Call): Promise<{ readonly answer: Answer; readonly outcome: string }>;
 }
 
 /** Several calls in one request. Each is routed by itself. */

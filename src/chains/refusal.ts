@@ -26,6 +26,13 @@ export const refusals = {
   sessionGone: refusal('session-gone', 410, 'The node that held this session is gone'),
   bodyTooLarge: refusal('body-too-large', 413, 'The request body is over the size limit'),
   rateLimited: refusal('rate-limited', 429, 'Too many requests', 1),
+  overBudget: refusal(
+    'over-budget',
+    429,
+    'This client already holds its share of the memory: read the replies, or ask for less at once',
+    1,
+  ),
+  cancelled: refusal('cancelled', 499, 'The client left before the reply'),
   nodesFailed: refusal('nodes-failed', 502, 'No node gave a usable answer'),
   answerTooLarge: refusal('answer-too-large', 502, 'The answer is too large to be part of a batch'),
   outcomeUnknown: refusal(

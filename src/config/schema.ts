@@ -21,6 +21,7 @@ const clientSchema = z
     allow: z.array(routePatternSchema).optional(),
     deny: z.array(routePatternSchema).default([]),
     readOnly: z.boolean().default(false),
+    priority: z.int().default(0).describe('When requests wait for a node, higher ones go first.'),
     rateLimit: z.strictObject({ requests: count, per: duration.prefault('1s') }).optional(),
   })
   .refine((client) => client.key ?? client.certificate ?? client.addresses, {
