@@ -2,11 +2,14 @@ import type { Answer } from '../../src/chains/answer.js';
 
 export interface AdminRoute {
   readonly method: 'GET' | 'POST';
-  /** Its groups are handed to `answer`, decoded. */
-  readonly path: RegExp;
+  /** Such as `/api/nodes/:node`. Its parameters are handed to `answer`, decoded. */
+  readonly path: string;
   /** It tells nothing of the fleet, so it needs no token. */
   readonly isOpen?: boolean;
-  answer(parameters: string[], query: URLSearchParams): Answer | Promise<Answer>;
+  answer(
+    parameters: Readonly<Partial<Record<string, string>>>,
+    query: URLSearchParams,
+  ): Answer | Promise<Answer>;
 }
 
 export class AdminError extends Error {

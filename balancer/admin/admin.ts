@@ -1,14 +1,13 @@
-import type { IncomingMessage, RequestListener } from 'node:http';
-import { jsonAnswer, type Answer } from '../../src/chains/answer.js';
-import { pathOf, queryOf } from '../../src/chains/normalize-path.js';
+import type { RequestListener } from 'node:http';
+import { jsonAnswer } from '../../src/chains/answer.js';
 import { messageOf } from '../../src/errors.js';
 import type { Balancer } from '../balancer.js';
-import { guardAdmin } from './admin-guard.js';
-import { AdminError, type AdminRoute } from './admin-route.js';
+import { AdminError } from './admin-route.js';
 import { apiRoutes } from './api-routes.js';
 import { dashboardRoutes } from './dashboard-routes.js';
 import { metricsRoute } from './metrics/metrics-route.js';
 import { Traffic } from './metrics/traffic.js';
+import { Router } from './router.js';
 
 const CONTENT_POLICY = [
   "default-src 'none'",
@@ -29,13 +28,14 @@ const SAFE_HEADERS = [
 export function adminHandler(balancer: Balancer): RequestListener {
   const traffic = new Traffic(() => balancer.fleets);
   balancer.observers.push(traffic);
-  const routes = [
+  const router = new Router([
     ...apiRoutes(balancer),
     metricsRoute(balancer, traffic),
     ...dashboardRoutes(balancer, traffic),
-  ];
+  ]);
   return (request, response) => {
-    void answer(request, routes, balancer)
+    void router
+      .answer(request, balancer.config.admin.token)
       .catch((error: unknown) => {
         const status = error instanceof AdminError ? error.status : 500;
         if (status === 401 || status === 403) {
@@ -48,29 +48,4 @@ export function adminHandler(balancer: Balancer): RequestListener {
         response.writeHead(status, [...headers, ...SAFE_HEADERS]).end(body);
       });
   };
-}
-
-async function answer(
-  request: IncomingMessage,
-  routes: readonly AdminRoute[],
-  balancer: Balancer,
-): Promise<Answer> {
-  const { url = '', method } = request;
-  const path = pathOf(url);
-  const route = routes.find((candidate) => candidate.path.test(path));
-  if (!route?.isOpen) guardAdmin(request, balancer.config.admin.token);
-  if (!route) throw new AdminError(404, 'There is no such admin route');
-  if (route.method !== (method === 'HEAD' ? 'GET' : method)) {
-    throw new AdminError(405, `Use ${route.method} for this route`);
-  }
-  const parameters = route.path.exec(path)?.slice(1).map(decode) ?? [];
-  return route.answer(parameters, queryOf(url));
-}
-
-function decode(parameter: string): string {
-  try {
-    return decodeURIComponent(parameter);
-  } catch {
-    throw new AdminError(400, 'The path is malformed');
-  }
 }

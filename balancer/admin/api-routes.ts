@@ -9,41 +9,41 @@ const done = (message: string): Answer => jsonAnswer(200, { message });
 
 export function apiRoutes(balancer: Balancer): AdminRoute[] {
   return [
-    { method: 'GET', path: /^\/healthz$/, isOpen: true, answer: () => done('alive') },
+    { method: 'GET', path: '/healthz', isOpen: true, answer: () => done('alive') },
     {
       method: 'GET',
-      path: /^\/readyz$/,
+      path: '/readyz',
       isOpen: true,
       answer: (_, query) => readiness(balancer, query),
     },
-    { method: 'GET', path: /^\/api\/status$/, answer: () => jsonAnswer(200, statusOf(balancer)) },
+    { method: 'GET', path: '/api/status', answer: () => jsonAnswer(200, statusOf(balancer)) },
     {
       method: 'GET',
-      path: /^\/api\/requests\/([^/]+)$/,
-      answer: ([id = '']) => jsonAnswer(200, explainRequest(balancer, id)),
+      path: '/api/requests/:id',
+      answer: ({ id = '' }) => jsonAnswer(200, explainRequest(balancer, id)),
     },
     {
       method: 'POST',
-      path: /^\/api\/nodes\/([^/]+)\/drain$/,
-      answer: ([name = ''], query) => done(drain(balancer, name, query.get('force') === 'true')),
+      path: '/api/nodes/:node/drain',
+      answer: ({ node = '' }, query) => done(drain(balancer, node, query.get('force') === 'true')),
     },
     {
       method: 'POST',
-      path: /^\/api\/nodes\/([^/]+)\/undrain$/,
-      answer: ([name = '']) => done(undrain(balancer, name)),
+      path: '/api/nodes/:node/undrain',
+      answer: ({ node = '' }) => done(undrain(balancer, node)),
     },
     {
       method: 'POST',
-      path: /^\/api\/nodes\/([^/]+)\/normal$/,
-      answer([name = ''], query) {
+      path: '/api/nodes/:node/normal',
+      answer({ node = '' }, query) {
         const time = (key: string): number => Date.parse(query.get(key) ?? '');
-        return done(markNormal(balancer, name, time('from'), time('to')));
+        return done(markNormal(balancer, node, time('from'), time('to')));
       },
     },
     {
       method: 'POST',
-      path: /^\/api\/pools\/([^/]+)\/ledgers\/([^/]+)\/reset$/,
-      answer: ([pool = '', ledger = '']) => done(resetHeight(balancer, pool, ledger)),
+      path: '/api/pools/:pool/ledgers/:ledger/reset',
+      answer: ({ pool = '', ledger = '' }) => done(resetHeight(balancer, pool, ledger)),
     },
   ];
 }

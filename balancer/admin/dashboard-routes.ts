@@ -29,10 +29,10 @@ export type RecentLoad = Readonly<Record<string, readonly LoadPoint[]>>;
 const CHARTED_SAMPLES = 60;
 
 const FILES = [
-  [/^\/$/, 'index.html', 'text/html'],
-  [/^\/assets\/main\.js$/, 'main.js', 'text/javascript'],
-  [/^\/assets\/style\.css$/, 'style.css', 'text/css'],
-  [/^\/assets\/icon\.svg$/, 'icon.svg', 'image/svg+xml'],
+  ['/', 'index.html', 'text/html'],
+  ['/assets/main.js', 'main.js', 'text/javascript'],
+  ['/assets/style.css', 'style.css', 'text/css'],
+  ['/assets/icon.svg', 'icon.svg', 'image/svg+xml'],
 ] as const;
 
 /** The page is open to all, since it holds no data. It asks for that with the admin token. */
@@ -50,12 +50,12 @@ export function dashboardRoutes(balancer: Balancer, traffic: Traffic): AdminRout
     })),
     {
       method: 'GET',
-      path: /^\/api\/live$/,
+      path: '/api/live',
       answer: () => jsonAnswer(200, live(balancer, traffic)),
     },
     {
       method: 'GET',
-      path: /^\/api\/recent-load$/,
+      path: '/api/recent-load',
       answer: () => jsonAnswer(200, recentLoad(balancer)),
     },
   ];

@@ -1,11 +1,11 @@
 import { unwatchFile, watchFile } from 'node:fs';
 import { Option, type Command } from 'commander';
 import { Balancer } from '../../balancer/balancer.js';
+import { createLog, LOG_LEVELS, logEvent, type LogOptions } from '../../balancer/log.js';
 import { keepTicksFast } from '../../balancer/server/keep-ticks-fast.js';
 import type { ListenerUrls } from '../../balancer/server/listeners.js';
 import { loadConfig, parseConfig, type LoadedConfig } from '../../src/config/load-config.js';
 import { UserError } from '../../src/errors.js';
-import type { FleetEvent } from '../../src/events.js';
 import { parseNodes } from '../node-arguments.js';
 import { untilStopped } from '../until-stopped.js';
 
@@ -18,6 +18,7 @@ interface Options {
   readonly agents?: string;
   readonly dataDir?: string;
   readonly json?: boolean;
+  readonly logLevel: LogOptions['level'];
 }
 
 const WATCH_MS = 250;
@@ -38,6 +39,11 @@ export function register(program: Command): void {
     .addOption(withoutFile('--agents <address>', 'without a file: where agents connect'))
     .addOption(withoutFile('--data-dir <folder>', 'without a file: where state is kept'))
     .option('--json', 'print JSON lines')
+    .addOption(
+      new Option('--log-level <level>', 'the least that is logged')
+        .choices(LOG_LEVELS)
+        .default('info'),
+    )
     .action(serve);
 }
 
@@ -46,8 +52,9 @@ async function serve(options: Options): Promise<void> {
   const load = (): LoadedConfig => (file === undefined ? fromFlags(options) : loadConfig(file));
   keepTicksFast();
   const stopped = untilStopped();
+  const log = createLog({ level: options.logLevel, json: options.json });
   const balancer = await Balancer.start(load(), {
-    onEvent: (event) => console.error(options.json ? JSON.stringify(event) : logLine(event)),
+    onEvent: (event) => logEvent(log, event),
   });
 
   let settling: NodeJS.Timeout | undefined;
@@ -92,9 +99,4 @@ function greeting({ listen, admin, agents }: ListenerUrls): string {
     `Admin    ${admin}`,
     `Agents   ${agents?.replace('http', 'ws') ?? closed}`,
   ].join('\n');
-}
-
-function logLine({ at, kind, pool, ledger, message }: FleetEvent): string {
-  const place = [pool, ledger].filter(Boolean).join('/');
-  return `${new Date(at).toISOString()} ${kind}${place && ` [${place}]`} ${message}`;
 }

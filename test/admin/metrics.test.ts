@@ -88,7 +88,7 @@ it('needs the admin token for data, and none for the page', async () => {
   ];
   expect(await statuses(data)).toEqual([401, 401, 401, 401, 401]);
   expect(await statuses(data, { authorization: 'Bearer admin-token' })).toEqual([
-    200, 200, 200, 404, 400,
+    200, 200, 200, 404, 404,
   ]);
   expect(await statuses(['/', '/assets/main.js', '/assets/main.d.ts'])).toEqual([200, 200, 401]);
 });

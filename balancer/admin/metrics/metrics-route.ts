@@ -12,7 +12,7 @@ import type { Traffic } from './traffic.js';
 export function metricsRoute(balancer: Balancer, traffic: Traffic): AdminRoute {
   return {
     method: 'GET',
-    path: /^\/metrics$/,
+    path: '/metrics',
     async answer() {
       const status = statusOf(balancer);
       const families = [
