@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf, UserError } from '../../src/errors.js';
-import { readCsv } from '../../src/forecast/input/csv.js';
+import { UserError } from '../../src/errors.js';
+import { readDatasets } from '../../src/forecast/input/datasets.js';
 
 /** The used fraction of a host's CPU, one value a second. */
 export type Trace = readonly number[];
@@ -18,13 +18,10 @@ export async function readBusyTraces(folder: string): Promise<Trace[]> {
   for (const file of readdirSync(folder)
     .filter((name) => /\.csv$/i.test(name))
     .sort()) {
-    const { series } = await readCsv(
-      join(folder, file),
-      { target: 'residual' },
-      () => undefined,
-    ).catch((error: unknown) => Promise.reject(new UserError(`${file}: ${messageOf(error)}`)));
-    const trace = Array.from(series.cpu ?? []);
-    if (mean(trace) >= BUSY_FROM) traces.push(trace);
+    for (const { series } of await readDatasets(join(folder, file), { target: 'residual' })) {
+      const trace = Array.from(series.cpu ?? []);
+      if (mean(trace) >= BUSY_FROM) traces.push(trace);
+    }
   }
   if (traces.length > 0) return traces;
   throw new UserError(`${folder} has no CSV file whose CPU use averages ${BUSY_FROM} or more`);

@@ -1,14 +1,19 @@
 import { writeFile } from 'node:fs/promises';
 import { Option, type Command } from 'commander';
 import { backtest, testOrigins } from '../../src/forecast/backtest/backtest.js';
-import { comparisonRows, medianRows } from '../../src/forecast/backtest/comparison.js';
-import type { ModelScore } from '../../src/forecast/backtest/comparison.js';
+import { comparisonRows, medianRows, winnerOf } from '../../src/forecast/backtest/comparison.js';
+import type { ModelScore, Winner } from '../../src/forecast/backtest/comparison.js';
 import { plotted, renderReport, type Plotted } from '../../src/forecast/backtest/report.js';
 import { blaming, labelOf, type Dataset } from '../../src/forecast/input/datasets.js';
 import { loadModel, MODEL_NAMES, QUICK_MODELS } from '../../src/forecast/registry.js';
 import { checkOutput } from '../check-output.js';
 import { numberWhere } from '../flag-values.js';
-import { addForecastFlags, fitSettings, type ForecastFlags } from '../forecast/flags.js';
+import {
+  addForecastFlags,
+  fitSettings,
+  modelOptions,
+  type ForecastFlags,
+} from '../forecast/flags.js';
 import { readInputs } from '../forecast/read-inputs.js';
 import { withProgress } from '../progress.js';
 import { formatTable } from '../table.js';
@@ -29,8 +34,11 @@ const share = numberWhere(
 export function register(program: Command): void {
   const command = program
     .command('backtest')
-    .description('score forecasters on CSV files or stored history')
-    .argument('<files...>', "CSV files, which may be gzipped, or a balancer's data directory")
+    .description('score forecasters on exports or stored history')
+    .argument(
+      '<files...>',
+      "CSV files, exports of Prometheus, CloudWatch, sar, sadf or vmstat, or a balancer's data directory",
+    )
     .addOption(
       new Option('--model <names>', `comma-separated, from ${MODEL_NAMES.join(', ')}`)
         .argParser((text) => [...new Set(text.split(',').map((name) => name.trim()))])
@@ -41,8 +49,10 @@ export function register(program: Command): void {
   addForecastFlags(command).action(async (files: string[], flags: Flags) => {
     if (flags.report) checkOutput(flags.report, files);
     const outcomes = await scoreAll(files, flags);
-    console.log(flags.json ? asJson(outcomes) : asText(outcomes));
-    if (flags.report) await writeFile(flags.report, renderReport(outcomes, flags));
+    const scores = outcomes.flatMap((outcome) => outcome.scores);
+    const winner = winnerOf(scores, modelOptions(flags));
+    console.log((flags.json ? asJson : asText)(outcomes, winner));
+    if (flags.report) await writeFile(flags.report, renderReport(outcomes, winner, flags.horizon));
   });
 }
 
@@ -54,7 +64,7 @@ async function scoreAll(files: readonly string[], flags: Flags): Promise<Outcome
   const plans = await Promise.all(
     (await readInputs(files, flags)).map((dataset) =>
       blaming(dataset, () => {
-        const settings = fitSettings(flags, dataset.series.stepMs);
+        const settings = fitSettings(flags, dataset);
         return { dataset, settings, origins: testOrigins(dataset, flags.test, settings) };
       }),
     ),
@@ -82,14 +92,14 @@ async function scoreAll(files: readonly string[], flags: Flags): Promise<Outcome
   });
 }
 
-function asJson(outcomes: readonly Outcome[]): string {
-  const results = outcomes.flatMap(({ dataset: { file, node }, scores }) =>
-    scores.map((score) => ({ file, node, ...score })),
+function asJson(outcomes: readonly Outcome[], winner: Winner): string {
+  const results = outcomes.flatMap(({ dataset: { file, node, target }, scores }) =>
+    scores.map((score) => ({ file, node, target, ...score })),
   );
-  return JSON.stringify({ results });
+  return JSON.stringify({ results, winner: winner.model });
 }
 
-function asText(outcomes: readonly Outcome[]): string {
+function asText(outcomes: readonly Outcome[], winner: Winner): string {
   const blocks = outcomes.map(({ dataset, scores }) => [
     labelOf(dataset),
     ...aligned(comparisonRows(scores)),
@@ -99,7 +109,7 @@ function asText(outcomes: readonly Outcome[]): string {
     const medians = medianRows(outcomes.flatMap(({ scores }) => scores));
     blocks.push([`Median of ${outcomes.length} series`, ...aligned(medians)]);
   }
-  return blocks.map((lines) => lines.join('\n  ')).join('\n\n');
+  return [...blocks.map((lines) => lines.join('\n  ')), winner.text, winner.config].join('\n\n');
 }
 
 function aligned([header = [], ...rows]: readonly string[][]): string[] {

@@ -2,12 +2,17 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { formatDuration } from '../../src/duration.js';
 import { UserError } from '../../src/errors.js';
-import { blaming, labelOf } from '../../src/forecast/input/datasets.js';
+import { blaming, isLiveLoad, labelOf } from '../../src/forecast/input/datasets.js';
 import { writeModelFile } from '../../src/forecast/model-file.js';
 import { loadTrainableModel } from '../../src/forecast/registry.js';
 import { FORECAST_STEPS } from '../../src/health/module.js';
 import { checkOutput } from '../check-output.js';
-import { addForecastFlags, fitSettings, type ForecastFlags } from '../forecast/flags.js';
+import {
+  addForecastFlags,
+  fitSettings,
+  requireTimes,
+  type ForecastFlags,
+} from '../forecast/flags.js';
 import { readInputs } from '../forecast/read-inputs.js';
 import { withProgress } from '../progress.js';
 
@@ -16,15 +21,15 @@ type Flags = ForecastFlags & { model: string; out: string };
 export function register(program: Command): void {
   const command = program
     .command('train')
-    .description('train a forecaster on a CSV file or stored history, and save it')
-    .argument('<file>', "a CSV file, which may be gzipped, or a balancer's data directory")
+    .description('train a forecaster on an export or stored history, and save it')
+    .argument('<file>', "a CSV file, a monitoring export or a balancer's data directory")
     .requiredOption('--model <name>', 'a neural model, such as bilstm or bc-lstm')
     .requiredOption('--out <file>', 'where to save it');
   addForecastFlags(command).action(train);
 }
 
 async function train(file: string, flags: Flags): Promise<void> {
-  const { model: name, out, horizon, target } = flags;
+  const { model: name, out, horizon } = flags;
   checkOutput(out, [file]);
   const model = await loadTrainableModel(name);
   const datasets = await readInputs([file], flags);
@@ -34,12 +39,15 @@ async function train(file: string, flags: Flags): Promise<void> {
     throw new UserError(`${file} holds the nodes ${nodes}. Choose one with --node.`);
   }
 
-  const { series } = dataset;
+  await blaming(dataset, () => requireTimes(dataset));
+  const { series, target } = dataset;
   const { stepMs } = series;
   const started = performance.now();
   const fitted = await withProgress(({ report }) => {
     const onProgress = (done: number, note = name): void => report(done, note);
-    return blaming(dataset, () => model.fit(series, { ...fitSettings(flags, stepMs), onProgress }));
+    return blaming(dataset, () =>
+      model.fit(series, { ...fitSettings(flags, dataset), onProgress }),
+    );
   });
   await writeModelFile(out, { name, stepMs, horizon, target, fitted });
   fitted.dispose?.();
@@ -47,7 +55,7 @@ async function train(file: string, flags: Flags): Promise<void> {
   const ms = performance.now() - started;
   const values = series.target.length;
   const { summary } = fitted;
-  const servable = target === 'residual' && stepMs === 1000 && horizon >= FORECAST_STEPS;
+  const servable = isLiveLoad(dataset) && horizon >= FORECAST_STEPS;
   if (flags.json) {
     const seconds = ms / 1000;
     const about = { model: name, out, target, horizon, stepMs, values, seconds, summary, servable };

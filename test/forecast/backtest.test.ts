@@ -3,9 +3,11 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, it } from 'vitest';
 import { systemClock } from '../../src/clock.js';
+import { parseConfig } from '../../src/config/load-config.js';
 import { Store } from '../../src/store/store.js';
 import { openPage } from '../support/browser.js';
 import { runCli, scratchDir } from '../support/cli.js';
+import { exportPath } from './read-export.js';
 import { samplesOf, spiky, writeLoadCsv } from './support.js';
 
 const backtest = (file: string, flags: string) => runCli(['backtest', file, ...flags.split(' ')]);
@@ -25,16 +27,21 @@ it("scores every origin of the last fifth, in the file's units", async () => {
   expect(result.q).toBeCloseTo((0.6 * (2 * 27.386)) / 77.386 + 0.4 * (50 / 75), 2);
 });
 
-it("prints a table, and passes a model's own flags on", async () => {
+it("prints a sorted table and a config for the winner, with a model's own flags", async () => {
   const file = writeLoadCsv(spiky(600));
-  const { stdout } = await backtest(file, '--model arima,lof-arima-bp --threshold 1e9');
-  const [, header, ...rows] = stdout
-    .trim()
-    .split('\n')
-    .map((line) => line.trim().split(/ +/));
-  expect(header).toEqual(['Model', 'MAE', 'RMSE', 'MSE', 'MAPE', 'RMSPE', 'Q', 'Time']);
-  expect(rows.map(([model]) => model)).toEqual(['arima', 'lof-arima-bp']);
-  expect(Number(rows[1][1])).toBeCloseTo(Number(rows[0][1]), 2);
+  const { stdout } = await backtest(file, '--model last-value,ridge --lags 2');
+  const [table, verdict, config] = stdout.trim().split('\n\n');
+  const [, header, ...rows] = table.split('\n').map((line) => line.trim().split(/ +/));
+  expect(header.join()).toBe('Model,Routing,Q,MAE,RMSE,MSE,MAPE,RMSPE,Time');
+  expect(rows.map(([model]) => model)).toEqual(['ridge', 'last-value']);
+  // With the job five steps back, two lags cannot see it coming.
+  expect(Number(rows[0][1])).toBeGreaterThan(0.4);
+  expect(verdict).toMatch(/^ridge wins.*To route by it:$/);
+  const pools = 'pools: { main: { chain: asch, nodes: [{ name: a, url: "http://127.0.0.1:1" }] } }';
+  expect(parseConfig(`${pools}\n${config}`, { file: 'test.yaml' }).health).toMatchObject({
+    forecaster: 'ridge',
+    options: { ridge: { lags: '2' } },
+  });
 });
 
 it("reads each node of a balancer's stored history", async () => {
@@ -51,6 +58,14 @@ it("reads each node of a balancer's stored history", async () => {
     { node: 'b', mae: 0, q: 1 },
   ]);
   expect((await backtest(dataDir, '--node c')).stderr).toContain('Its nodes are a, b.');
+});
+
+it('scores rows that have no times, but asks for --step before it counts in time', async () => {
+  const flags = '--model last-value --horizon 1 --test 0.5';
+  const file = exportPath('vmstat.txt');
+  expect((await backtest(file, flags)).stdout).toContain('confirm it on that');
+  expect((await backtest(file, `${flags} --period 2s`)).stderr).toContain('Give --step');
+  expect((await backtest(file, `${flags} --period 2s --step 1s`)).stdout).toContain('To route');
 });
 
 it.each([
@@ -89,4 +104,24 @@ it('writes a report that plots with no network, and shows names as text', async 
   await page.selectOption('#ahead', 'nearest');
   await expect.poll(drawing).not.toBe(furthest);
   expect({ errors, requests }).toEqual({ errors: [], requests: [href] });
+});
+
+it("names the winner in the report, in dark mode, with Q on a phone's screen", async (context) => {
+  const report = join(scratchDir(), 'report.html');
+  await backtest(writeLoadCsv(spiky(400)), `--model last-value,arima-bp,ridge --report ${report}`);
+  const viewport = { width: 360, height: 740 };
+  const { page } = await openPage(context, { viewport, colorScheme: 'dark' });
+  await page.goto(pathToFileURL(report).href);
+
+  const scores = (await page.locator('.scroll td:nth-child(2)').allTextContents()).map(Number);
+  expect(scores).toHaveLength(3);
+  expect(scores).toEqual(scores.toSorted((a, b) => a - b));
+  const best = await page.locator('.scroll td').first().textContent();
+  expect(best).not.toBe('last-value');
+  expect(await page.textContent('.winner pre')).toBe(`health:\n  forecaster: ${best}`);
+  const q = await page.getByRole('columnheader', { name: 'Q', exact: true }).boundingBox();
+  expect(q.x + q.width).toBeLessThan(viewport.width);
+  expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(viewport.width);
+  const background = await page.evaluate<string>('getComputedStyle(document.body).backgroundColor');
+  expect(Math.max(...background.match(/\d+/g).map(Number))).toBeLessThan(64);
 });

@@ -1,18 +1,8 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { UserError } from '../../src/errors.js';
-import { readDatasets } from '../../src/forecast/input/datasets.js';
-import { scratchDir } from '../support/cli.js';
-
-async function read(content: string | Buffer, choices = {}, name = 'load.csv') {
-  const file = join(scratchDir(), name);
-  writeFileSync(file, content);
-  const [{ series, actual, notes }] = await readDatasets(file, { target: 'residual', ...choices });
-  return { times: [...series.times], values: [...series.target], actual: [...actual], notes };
-}
+import { exported, read, readAll } from './read-export.js';
 
 const CLEAN =
   'timestamp,cpu,memory\n1554162900,0.1324,0.5\n1554163200,0.25,0.4\n1554163500,0.5,0.25\n';
@@ -28,7 +18,7 @@ describe('the same three rows', () => {
       'percent signs and US dates':
         'date,memory,cpu\r\n4/1/2019 23:55,50%,13.24%\r\n4/2/2019 0:00,40%,25%\r\n4/2/2019 0:05,25%,50%',
       'day-first dates':
-        'date,cpu,memory\n01/04/2019 23:55,13.24,50\n02/04/2019 00:00,25,40\n02/04/2019 00:05,50,25',
+        'date,cpu_pct,memory (%)\n01/04/2019 23:55,13.24,50\n02/04/2019 00:00,25,40\n02/04/2019 00:05,50,25',
       'a German spreadsheet':
         '\uFEFFBericht;;;\n\nDatum;Uhrzeit;CPU;RAM\n01.04.2019;23:55:00;13,24 %;50 %\n' +
         '02.04.2019;00:00:00;25 %;40 %\n02.04.2019;00:05:00;50 %;25 %\nMittel;;29,4 %;38 %\n',
@@ -48,6 +38,12 @@ describe('the same three rows', () => {
       'spreadsheet day numbers':
         'time,cpu,memory\n43556.996528,0.1324,0.5\n43557,0.25,0.4\n43557.003472,0.5,0.25',
       'a row of units': CLEAN.replace('\n', '\ns,ratio,ratio\n'),
+      'percentages by their row of units':
+        'time,cpu,memory\ns,[%],[%]\n1554162900,13.24,50\n1554163200,25,40\n1554163500,50,25',
+      'padding after each separator': CLEAN.replaceAll(',', ',   ').replace('cpu', '"cpu"'),
+      'tabs and no-break spaces as padding': CLEAN.replaceAll(',', ',\t\u00a0'),
+      'padded quotes': CLEAN.replace(/,([^,\n]+)/g, ', "$1" '),
+      'a commented header': `# ${CLEAN}`,
       'UTF-16': Buffer.from(`\uFEFF${CLEAN}`, 'utf16le'),
     }),
   )('from %s', async (_name, content) => {
@@ -75,8 +71,88 @@ it('keeps a named column in its own units', async () => {
 
 it('joins Zabbix items that were polled at different moments', async () => {
   const rows = 'itemid,clock,value,ns\n7,60,20,0\n8,55,50,0\n7,120,40,0\n8,115,100,0\n';
-  const { values } = await read(rows, { cpu: '7', memory: '8' });
+  const { values } = await read(rows, {
+    cpu: '7',
+    cpuUnit: 'percent',
+    cpuIs: 'used',
+    memory: '8',
+    memoryTotal: 100,
+    memoryIs: 'used',
+  });
   expect(values).toEqual([expect.closeTo(0.74), expect.closeTo(0.48)]);
+});
+
+it('reads each host of a file apart, though their times never clash', async () => {
+  const rows = 'time,host,cpu\n0,a,0.25\n1,b,0.5\n2,a,0.25\n3,b,0.5\n';
+  expect(await readAll(rows)).toMatchObject([
+    { node: 'a', values: [expect.closeTo(0.75), expect.closeTo(0.75)] },
+    { node: 'b', values: [0.5, 0.5] },
+  ]);
+  expect(await readAll(rows, { node: 'b' })).toMatchObject([{ node: 'b' }]);
+});
+
+it('takes the unit of counted times from their header', async () => {
+  expect((await read('time_ms,cpu\n0,0\n500,0\n')).times).toEqual([0, 500]);
+  expect((await read('Time (min),cpu\n0,0\n5,0\n')).times).toEqual([0, 300_000]);
+});
+
+describe('units and directions', () => {
+  const column = (name: string, ...values: number[]) =>
+    `time,"${name.replaceAll('"', '""')}"\n${values.map((value, t) => `${t},${value}`).join('\n')}`;
+  const idle = 'avg by (instance) (rate(node_cpu_seconds_total{mode="idle"}[5m]))';
+
+  it("asks whether an idle host's 0.6 is a percentage", async () => {
+    const file = exported('csv-idle-host-percent.csv');
+    await expect(read(file)).rejects.toThrow(/"CPUUtilization" has no unit.*--cpu-unit percent/);
+    expect((await read(file, { cpuUnit: 'percent' })).values[0]).toBeCloseTo(0.994, 9);
+  });
+
+  it('refuses cores and gigabytes until it is given their totals', async () => {
+    const file = exported('csv-cores-and-gb.csv');
+    await expect(read(file)).rejects.toThrow(/in cores.*--cpu-total.*--memory-total/);
+    expect((await read(file, { cpuTotal: 10, memoryTotal: 30 })).values[0]).toBeCloseTo(0.66, 9);
+    expect((await read(file, { cpuTotal: 10, memory: 'none' })).values[0]).toBeCloseTo(0.7, 9);
+  });
+
+  it('reads a query that subtracts idle time as busy time', async () => {
+    expect((await read(exported('csv-promql-busy.csv'))).values[0]).toBeCloseTo(0.7, 9);
+  });
+
+  it.each([
+    [`100 * (1 - ${idle})`, 30],
+    [`(1 - ${idle}) * 100`, 30],
+    [`1 - ${idle}`, 0.3],
+    [idle, 0.7],
+    [`${idle} * 100`, 70],
+    ['cpu_usage_ratio', 0.3],
+    ['CPUUtilization', 30],
+    ['CPUIdle', 70],
+    ['% Processor Time', 30],
+    ['CPU headroom (%)', 70],
+    ['freebsd1 CPU %', 30],
+  ])('reads %s of %d as 30%% used', async (name, value) => {
+    expect((await read(column(name, value, value))).values[0]).toBeCloseTo(0.7, 9);
+  });
+
+  it.each([
+    ['cpu', 3.5, /--cpu-unit/],
+    ['cpu', 1.02, /--cpu-unit/],
+    ['cpu_usage', 0.6, /--cpu-unit/],
+    ['CPU load', 2.5, /--cpu-unit/],
+    ['cpu_idle_seconds', 70, /in seconds/],
+    ['cpu_millicores', 70, /--cpu-total/],
+    ['CPU non-idle %', 30, /--cpu-is/],
+    ['CPU % (100 - idle)', 30, /--cpu-is/],
+    ['cpu_usage_idle_pct', 30, /--cpu-is/],
+    ['sum(rate(node_cpu_seconds_total{mode!="idle"}[5m]))', 0.3, /--cpu-unit.*--cpu-is/],
+    [idle.replace('avg', 'sum'), 0.7, /--cpu-unit.*--cpu-is/],
+  ])('does not guess what %s of %d means', async (name, value, message) => {
+    await expect(read(column(name, value, value))).rejects.toThrow(message);
+  });
+
+  it('does not take a small column for fractions beside one in percent', async () => {
+    await expect(read('time,cpu,memory\n1,0.6,40%\n2,0.7,41%')).rejects.toThrow(/--cpu-unit/);
+  });
 });
 
 it('fills a short gap from the past and leaves it unscored, and cuts out a long one', async () => {
@@ -96,13 +172,13 @@ it('sees no gap in a sample that was merely late', async () => {
 it.each([
   ['', /no rows of numbers/],
   ['1,0.5\n2,0.6\n', /no header/],
-  ['time,qps\n1,5\n2,6\n', /no CPU column.*"qps"/],
+  ['time,qps,errors\n1,5,0\n2,6,0\n', /no CPU column.*"qps"/],
   ['time,cpu user,cpu system\n1,5,1\n2,6,1\n', /choose one column with --cpu/],
   ['time,cpu\n1,0.5\n2,0.5\n3,busy\n', /line 4: "busy"/],
   ['time,cpu\n1,0.5\n2,0,5\n3,0.5\n', /line 3 has 3 values for 2 columns/],
-  ['time,cpu,memory\n1,0.5,8192\n2,0.6,8000\n', /"memory" holds 8192/],
+  ['time,cpu %,memory %\n1,0.5,8192\n2,0.6,8000\n', /"memory %" holds 8192/],
   ['time,cpu\n2019-02-28,0.5\n2019-02-30,0.5\n', /line 3: "2019-02-30" is not a time/],
-  ['time,host,cpu\n1,a,0.1\n1,b,0.2\n2,a,0.1\n2,b,0.2\n', /share their time/],
+  ['time,rack,cpu\n1,a,0.1\n1,b,0.2\n2,a,0.1\n2,b,0.2\n', /share their time/],
 ])('names the cause when it refuses %j', async (content, message) => {
   await expect(read(content)).rejects.toThrow(message);
 });

@@ -1,5 +1,5 @@
 import { UserError } from '../../errors.js';
-import type { Dataset } from '../input/datasets.js';
+import { isLiveLoad, type Dataset } from '../input/datasets.js';
 import type { FitSettings, ForecastMethod } from '../model.js';
 import type { Errors } from '../score.js';
 import {
@@ -17,6 +17,8 @@ export interface Score extends Errors {
   readonly msse?: number;
   /** MAE as a multiple of the last value's, which compares across files and units. */
   readonly relativeMae: number;
+  /** The same over the steps that routing reads. Only for what the balancer forecasts. */
+  readonly routingMae?: number;
   readonly origins: number;
   readonly seconds: number;
   readonly summary?: string;
@@ -27,6 +29,8 @@ export interface Trial {
   readonly origins: readonly number[];
   readonly forecasts: readonly Float64Array[];
 }
+
+const ROUTING_STEPS = 3;
 
 /** Forecasts are held in memory, at eight bytes a value. */
 const MAX_FORECAST_VALUES = 2e7;
@@ -59,13 +63,18 @@ export function testOrigins(
   return origins;
 }
 
+function ratio({ mae }: Errors, naive: Errors): number {
+  return mae === naive.mae ? 1 : mae / naive.mae;
+}
+
 /** Trains on what precedes the first origin, and scores a forecast from each. */
 export async function backtest(
-  { series, actual }: Dataset,
+  dataset: Dataset,
   origins: readonly number[],
   method: ForecastMethod,
   settings: FitSettings,
 ): Promise<Trial> {
+  const { series, actual } = dataset;
   const started = performance.now();
   const forecaster = await method.fit(sliceSeries(series, 0, origins[0]), settings);
   const forecasts = await forecaster.forecast(series, origins);
@@ -77,13 +86,23 @@ export async function backtest(
     measureErrors(actual, origins, naiveForecasts(series.target, origins, horizon, lag));
   const errors = measureErrors(actual, origins, forecasts);
   const lastValue = naive();
+  const routingSteps = Math.min(ROUTING_STEPS, horizon);
+  const routingMae = (): number => {
+    const nearest = forecasts.map((forecast) => forecast.subarray(0, routingSteps));
+    const lastValues = naiveForecasts(series.target, origins, routingSteps);
+    return ratio(
+      measureErrors(actual, origins, nearest),
+      measureErrors(actual, origins, lastValues),
+    );
+  };
   const score = {
     ...errors,
     q: qualityOf(errors, period ? naive(period) : lastValue),
     msse:
       segmentBase &&
       segmentError(series.target, origins, forecasts, segmentEnds(segmentBase, horizon)),
-    relativeMae: errors.mae === lastValue.mae ? 1 : errors.mae / lastValue.mae,
+    relativeMae: ratio(errors, lastValue),
+    routingMae: isLiveLoad(dataset) ? routingMae() : undefined,
     origins: origins.length,
     seconds,
     summary: forecaster.summary,

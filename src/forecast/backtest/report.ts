@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { labelOf, type Dataset } from '../input/datasets.js';
 import type { Trial } from './backtest.js';
-import { comparisonRows, medianRows, type ModelScore } from './comparison.js';
+import { comparisonRows, medianRows, ranked, type ModelScore, type Winner } from './comparison.js';
 import { REPORT_SCRIPT, REPORT_STYLE } from './report-page.js';
 
 /** One model's score on one series, with its first and last step from each origin. */
@@ -30,18 +30,27 @@ export function plotted(model: string, { score, forecasts }: Trial): Plotted {
 /** One HTML page that needs no network. */
 export function renderReport(
   sections: readonly ReportSection[],
-  { target, horizon }: { target: string; horizon: number },
+  winner: Winner,
+  horizon: number,
 ): string {
   const charts = sections.map(({ dataset: { series, actual }, models }) => {
+    const [best] = ranked(models);
     const start = actual.length - models[0]!.nearest.length;
     return {
       times: Array.from(series.times.subarray(start), (time) => time / 1000),
       actual: Array.from(actual.subarray(start), rounded),
-      models: models.map(({ model, nearest, furthest }) => ({ model, nearest, furthest })),
+      // More lines than the best model's would hide the actual values, so the rest start off.
+      models: models.map(({ model, nearest, furthest }) => ({
+        model,
+        nearest,
+        furthest,
+        show: model === best!.model,
+      })),
     };
   });
   const medians = medianRows(sections.flatMap(({ models }) => models));
-  const title = `Backtest of ${escapeHtml(target)}, horizon ${horizon}`;
+  const targets = [...new Set(sections.map(({ dataset }) => dataset.target))].join(', ');
+  const title = `Backtest of ${escapeHtml(targets)}, horizon ${horizon}`;
   return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -49,9 +58,13 @@ export function renderReport(
 <title>${title}</title>
 <style>${uplotFile('uPlot.min.css')}${REPORT_STYLE}</style>
 <h1>${title}</h1>
-<p>Tables average every step of every forecast in the test part. A Q of 1 is as good as the naive
-forecast, and lower is better. Drag over a plot to zoom, double-click to zoom out, and click a name
-to hide its line. Dates are in UTC.</p>
+<section class="winner">
+<p>${escapeHtml(winner.text)}</p>
+<pre>${escapeHtml(winner.config)}</pre>
+</section>
+<p class="note">The best model is first in each table, and lower is better. A Q of 1 is as good as
+the naive forecast. Drag over a plot to zoom, double-click to zoom out, and click a name to show or
+hide its line. Dates are in UTC.</p>
 <label>Plot the forecasts made <select id="ahead">
 <option value="furthest">${horizon} steps ahead</option>
 <option value="nearest">1 step ahead</option>
@@ -81,7 +94,7 @@ function table(rows: readonly string[][]): string {
     const tag = row === 0 ? 'th' : 'td';
     return `<tr>${cells.map((cell) => `<${tag}>${escapeHtml(cell)}</${tag}>`).join('')}</tr>`;
   });
-  return `<table>${lines.join('')}</table>`;
+  return `<div class="scroll" tabindex="0"><table>${lines.join('')}</table></div>`;
 }
 
 function rounded(value: number): number | null {

@@ -1,86 +1,87 @@
-import { UserError } from '../../errors.js';
-import { residualLoad } from '../../residual-load.js';
-import { columnsOf, listColumns, named, noSuchColumn } from './columns.js';
-import type { Column, CsvDialect } from './columns.js';
-import { inOrder, regularise, valuesAt, type Readings, type Regular } from './regularise.js';
-import { readTable } from './table.js';
+import { countedTimes, groupBy, named, noSuchColumn } from './columns.js';
+import type { Column, Dialect, Host, Note } from './columns.js';
+import { readNumbers } from './numbers.js';
+import { readTable, type Row, type Table } from './table.js';
+import { isTime, readTimes } from './times.js';
 
-export interface CsvChoices extends CsvDialect {
-  /** A column, or `residual`, which is derived from CPU and memory unless a column has the name. */
-  readonly target: string;
-  readonly cpu?: string;
-  readonly memory?: string;
-}
+const TIME_NAME = /^_?(time ?_?stamp|date[ _/]?time|time|date|clock|ts|epoch)(?![a-z]|.?zone)/i;
+const HOST_NAME = /^(host|hostname|instance|node|server|machine|pod)$/i;
+const LABEL_NAME = /^(series|metric|item|itemid|key_?|name|_field)$/i;
+const VALUE_NAME = /^_?value(_avg)?$/i;
 
-type Resource = 'cpu' | 'memory';
-type Note = (text: string) => void;
+/** Reads a delimited file. A column such as `host` splits it into several hosts. */
+export function readCsv(text: string, dialect: Dialect, note: Note): Host[] {
+  const table = readTable(text);
+  const { header } = table;
+  const timeColumns = findTimeColumns(table, dialect.time);
+  const isTimed = timeColumns.length > 0;
+  const timeOf = ({ cells }: Row): string => timeColumns.map((i) => cells[i] ?? '').join(' ');
+  const rows = isTimed ? withoutFooter(table.rows, timeOf, note) : table.rows;
 
-const RESOURCE_NAMES = { cpu: /cpu|processor/i, memory: /mem|\bram\b/i };
-const UNUSED_SHARE = /idle|free|avail/i;
-
-export async function readCsv(path: string, choices: CsvChoices, note: Note): Promise<Regular> {
-  const columns = columnsOf(await readTable(path), choices, note);
-  const target = named(columns, choices.target);
-  if (!target && choices.target === 'residual') return deriveResidual(columns, choices, note);
-  if (!target) throw noSuchColumn(choices.target, columns);
-
-  // Beside a named target, CPU and memory are only extra inputs, in whatever units they have.
-  const [cpu, memory] = (['cpu', 'memory'] as const).map((resource) => {
-    const [column, ...rivals] = columnsFor(resource, columns, choices);
-    return column && rivals.length === 0 ? measured(column) : undefined;
+  const timesOf = (own: readonly Row[]): Float64Array => {
+    if (!isTimed) return countedTimes(own.length, dialect, note);
+    const cells = own.map((row) => ({ line: row.line, text: timeOf(row) }));
+    return readTimes(cells, dialect.dateOrder, note, header[timeColumns[0]!]);
+  };
+  const column = (name: string, own: readonly Row[], index: number): Column => ({
+    name,
+    read: () => ({
+      times: timesOf(own),
+      ...readNumbers({ ...table, rows: own }, index, dialect.decimal),
+    }),
   });
-  return regularise(measured(target), { cpu, memory }, note);
-}
 
-function deriveResidual(columns: readonly Column[], choices: CsvChoices, note: Note): Regular {
-  const [cpu, memory] = (['cpu', 'memory'] as const).map((resource) => {
-    const found = columnsFor(resource, columns, choices);
-    if (found.length > 1) {
-      throw new UserError(`choose one column with --${resource}. ${listColumns(columns)}`);
-    }
-    return found[0] && inOrder(usedFraction(found[0], note), note);
-  });
-  if (!cpu) {
-    throw new UserError(
-      'it has no CPU column to derive residual load from. Name one with --cpu, ' +
-        `or forecast any column with --target. ${listColumns(columns)}`,
+  const [host, label, value] = [HOST_NAME, LABEL_NAME, VALUE_NAME].map((pattern) =>
+    header.findIndex((name) => pattern.test(name)),
+  ) as [number, number, number];
+  /** One series for each column, or one for each label where rows are `label,time,value`. */
+  const columnsOf = (own: readonly Row[]): Column[] => {
+    const labels = label < 0 || value < 0 ? [] : groupBy(own, ({ cells }) => cells[label] ?? '');
+    const labelled = labels.map(([name, ofLabel]) => column(name, ofLabel, value));
+    if (labelled.length > 1) return labelled;
+    const plain = header.flatMap((name, index) =>
+      name && index !== host && !timeColumns.includes(index) ? column(name, own, index) : [],
     );
+    return [...plain, ...labelled];
+  };
+
+  // A merged cell in a spreadsheet names the host on its first row only.
+  let lastHost: string | undefined;
+  return groupBy(rows, ({ cells }) => (lastHost = cells[host] || lastHost)).map(([name, own]) => ({
+    name,
+    columns: columnsOf(own),
+    isUntimed: !isTimed && dialect.step === undefined,
+  }));
+}
+
+/** One column, or two where the date and the time of day stand apart. */
+function findTimeColumns({ header, rows }: Table, wanted: string | undefined): number[] {
+  const columns = header.map((name, index) => ({ name, index, text: rows[0]?.cells[index] ?? '' }));
+  if (wanted !== undefined) {
+    const column = named(columns, wanted);
+    if (!column) throw noSuchColumn(wanted, columns);
+    return [column.index];
   }
-  if (!memory) note('found no memory column, so residual load is 1 − cpu');
-  const usedMemory = memory ? valuesAt(cpu.times, memory) : cpu.values;
-  const values = cpu.values.map((used, i) => residualLoad(used, usedMemory[i]!));
-  return regularise({ times: cpu.times, values }, { cpu, memory }, note);
+  const dated = columns.filter(({ text }) => isTime(text));
+  const date = dated.find(({ text }) => !text.includes(':'));
+  const clock = dated.find(({ text }) => /^\d\d?:/.test(text));
+  if (date && clock) return [date.index, clock.index];
+  const column =
+    dated.find(({ text }) => text.includes(':')) ??
+    columns.find(({ name }) => TIME_NAME.test(name)) ??
+    date;
+  return column ? [column.index] : [];
 }
 
-function columnsFor(resource: Resource, columns: readonly Column[], choices: CsvChoices): Column[] {
-  const chosen = choices[resource];
-  const exact = named(columns, chosen ?? resource);
-  if (exact) return [exact];
-  if (chosen !== undefined) throw noSuchColumn(chosen, columns);
-  return columns.filter(({ name }) => RESOURCE_NAMES[resource].test(name));
-}
-
-function measured(column: Column): ReturnType<Column['read']> {
-  const readings = column.read();
-  if (readings.values.every(Number.isNaN)) throw new UserError(`column "${column.name}" is empty.`);
-  return readings;
-}
-
-function usedFraction(column: Column, note: Note): Readings {
-  const { name } = column;
-  const { times, values, unit } = measured(column);
-  const marked = unit === '%' || /%|percent|pct/i.test(name);
-  // Fractions overshoot a little when a process is measured against its quota.
-  const whole = marked || values.some((value) => value > 1.5) ? 100 : 1;
-  const stray = values.find((value) => value < 0 || value > 1.5 * whole);
-  if (stray !== undefined || (unit && unit !== '%')) {
-    throw new UserError(
-      `column "${name}" holds ${stray ?? unit}, but residual load needs fractions or ` +
-        `percentages. Forecast it as it is with --target "${name}".`,
-    );
-  }
-  if (whole === 100 && !marked) note(`took "${name}" as percentages`);
-  const unused = UNUSED_SHARE.test(name);
-  if (unused) note(`took "${name}" as the share that is not in use`);
-  return { times, values: values.map((value) => (unused ? 1 - value / whole : value / whole)) };
+/** Spreadsheets end with totals and remarks, which have no time. */
+function withoutFooter(
+  rows: readonly Row[],
+  timeOf: (row: Row) => string,
+  note: Note,
+): readonly Row[] {
+  const last = rows.findLastIndex((row) => /^\d/.test(timeOf(row)) || isTime(timeOf(row)));
+  const footer = rows[last + 1];
+  if (last < 0 || !footer) return rows;
+  note(`left out the rows from line ${footer.line} on, which have no time`);
+  return rows.slice(0, last + 1);
 }

@@ -36,7 +36,10 @@ export function readNumbers(table: Table, column: number, decimal?: DecimalMark)
     if (quantity.unit && quantity.unit !== unit) throw refuse(`is not in ${unit} like the others`);
     return quantity.value;
   });
-  return { values, unit };
+  return {
+    values,
+    unit: unit || (table.units?.[column] ?? '').replace(/^[-([\s]+|[)\]\s]+$/g, ''),
+  };
 }
 
 export function quote(cell: string): string {

@@ -1,47 +1,36 @@
 import { UserError } from '../../errors.js';
 import { History } from '../../store/history.js';
-import { noSuchColumn } from './columns.js';
-import { regularise, type Readings, type Regular } from './regularise.js';
-
-export interface StoredChoices {
-  readonly target: string;
-  /** Every node, when left out. */
-  readonly node?: string;
-  /** Five-minute means instead of one-second samples. */
-  readonly rollups?: boolean;
-}
+import type { Column, Host } from './columns.js';
 
 const FIELDS = ['residual', 'cpu', 'memory'] as const;
+type Row = Record<'at' | (typeof FIELDS)[number], number>;
 
-export function storedNodes(dataDir: string, { node }: StoredChoices): string[] {
+/** Each node of a balancer's data directory: its samples, or their five-minute means. */
+export function readStored(dataDir: string, rollups = false): Host[] {
   const nodes = reading(dataDir, (history) => history.nodes());
   if (nodes.length === 0) throw new UserError(`${dataDir} holds no samples yet.`);
-  if (node === undefined) return nodes;
-  if (nodes.includes(node)) return [node];
-  throw new UserError(`${dataDir} has no node "${node}". Its nodes are ${nodes.join(', ')}.`);
-}
-
-export function readStored(
-  dataDir: string,
-  node: string,
-  choices: StoredChoices,
-  note: (text: string) => void,
-): Regular {
-  const target = FIELDS.find((field) => field === choices.target);
-  if (!target)
-    throw noSuchColumn(
-      choices.target,
-      FIELDS.map((name) => ({ name })),
-    );
-  const rows = reading<Record<'at' | typeof target, number>[]>(dataDir, (history) =>
-    choices.rollups ? history.rollups(node) : history.samples(node),
-  );
-  const times = Float64Array.from(rows, ({ at }) => at);
-  const field = (name: typeof target): Readings => ({
-    times,
-    values: Float64Array.from(rows, (row) => row[name]),
-  });
-  return regularise(field(target), { cpu: field('cpu'), memory: field('memory') }, note);
+  // Only one node's rows are held at a time.
+  let held: { node: string; rows: Row[] } | undefined;
+  const rowsOf = (node: string): Row[] => {
+    if (held?.node !== node) {
+      const rows = reading<Row[]>(dataDir, (history) =>
+        history[rollups ? 'rollups' : 'samples'](node),
+      );
+      held = { node, rows };
+    }
+    return held.rows;
+  };
+  return nodes.map((node) => ({
+    name: node,
+    columns: FIELDS.map((name): Column => ({
+      name,
+      read: () => ({
+        unit: '',
+        times: Float64Array.from(rowsOf(node), ({ at }) => at),
+        values: Float64Array.from(rowsOf(node), (row) => row[name]),
+      }),
+    })),
+  }));
 }
 
 function reading<Result>(dataDir: string, read: (history: History) => Result): Result {

@@ -1,5 +1,3 @@
-import { readFile, stat } from 'node:fs/promises';
-import { gunzipSync } from 'node:zlib';
 import { parse, type Options } from 'csv-parse/sync';
 import { messageOf, UserError } from '../../errors.js';
 
@@ -13,21 +11,21 @@ export interface Table {
   readonly header: readonly string[];
   readonly rows: readonly Row[];
   readonly delimiter: string;
+  /** From a row under the header. */
+  readonly units?: readonly string[];
 }
 
-const MAX_BYTES = 100 * 2 ** 20;
-const TOO_LARGE = 'it holds over 100 MB. Export fewer columns or a shorter period.';
 const DELIMITERS = ['\t', ';', ',', '|'];
 const SNIFFED_ROWS = 50;
+const SNIFFED_CHARACTERS = 2 ** 20;
 
-/** Reads a delimited file, leaving out titles, units under the header, blank rows and comments. */
-export async function readTable(path: string): Promise<Table> {
-  const bytes = await readBytes(path);
+/** Reads a delimited file, leaving out titles, blank rows and comments. */
+export function readTable(text: string): Table {
   // The right delimiter cuts most rows alike. On a tie the comma loses, as it may be a decimal one.
-  const guesses = DELIMITERS.map((delimiter) => ({ delimiter, ...sniff(bytes, delimiter) }));
+  const guesses = DELIMITERS.map((delimiter) => ({ delimiter, ...sniff(text, delimiter) }));
   const { delimiter, width } = guesses.reduce((best, next) => (next.fit > best.fit ? next : best));
 
-  const all = parseRows(bytes, delimiter);
+  const all = withoutComments(parseRows(text, delimiter), width);
   const first = all.findIndex((row, i) => isData(row, width) && isData(all[i + 1] ?? row, width));
   if (first < 0) throw new UserError('it holds no rows of numbers.');
   const header = all
@@ -48,32 +46,34 @@ export async function readTable(path: string): Promise<Table> {
       `line ${ragged.line} has ${counts}. Quote values that hold "${delimiter}".`,
     );
   }
-  return { header: header.cells, rows, delimiter };
+  const units = all.slice(0, first).find((row) => row.line > header.line && !isData(row, width));
+  return { header: header.cells, rows, delimiter, units: units?.cells };
 }
 
-async function readBytes(path: string): Promise<Buffer> {
-  if ((await stat(path)).size > MAX_BYTES) throw new UserError(TOO_LARGE);
-  const bytes = await readFile(path);
-  if (!/\.gz$/i.test(path)) return bytes;
-  try {
-    return gunzipSync(bytes, { maxOutputLength: MAX_BYTES });
-  } catch (error) {
-    throw new UserError(error instanceof RangeError ? TOO_LARGE : `gzip: ${messageOf(error)}.`);
-  }
+/** A comment is kept where it is the only header, as in `# timestamp,cpu`. */
+function withoutComments(rows: readonly Row[], width: number): Row[] {
+  const first = rows.findIndex((row) => !isComment(row));
+  const [above, opening] = [rows[first - 1], rows[first]];
+  const kept = rows.filter((row) => !isComment(row));
+  if (above?.cells.length !== width || !opening || !isData(opening, width)) return kept;
+  return [{ ...above, cells: above.cells.map((cell) => cell.replace(/^#\s*/, '')) }, ...kept];
 }
 
-function parseRows(bytes: Buffer, delimiter: string, more: Options = {}): Row[] {
+function isComment({ cells }: Row): boolean {
+  return /^(#|sep=)/.test(cells[0]!);
+}
+
+export function parseRows(text: string, delimiter: string, more: Options = {}): Row[] {
   const rows: Row[] = [];
   try {
-    parse(bytes, {
+    parse(text, {
       delimiter,
-      bom: true,
       trim: true,
       record_delimiter: ['\r\n', '\n', '\r'],
       relax_quotes: true,
       relax_column_count: true,
       on_record: (cells: string[], { lines }) => {
-        if (cells.some(Boolean) && !/^(#|sep=)/.test(cells[0]!)) {
+        if (cells.some(Boolean)) {
           rows.push({ line: lines, cells: cells.map((cell) => cell.trim()) });
         }
         return null;
@@ -87,12 +87,15 @@ function parseRows(bytes: Buffer, delimiter: string, more: Options = {}): Row[] 
 }
 
 /** The commonest number of cells in the first rows, and how many rows have it. */
-function sniff(bytes: Buffer, delimiter: string): { width: number; fit: number } {
-  const rows = parseRows(bytes, delimiter, {
+function sniff(text: string, delimiter: string): { width: number; fit: number } {
+  const rows = parseRows(text.slice(0, SNIFFED_CHARACTERS), delimiter, {
     to_line: SNIFFED_ROWS,
     skip_records_with_error: true,
-  });
-  const widths = rows.map(({ cells }) => cells.length).filter((width) => width > 1);
+  }).filter((row) => !isComment(row));
+  // A tab after a comma is padding.
+  const widths = rows
+    .map(({ cells }) => (/[,;|]$/.test(cells[0]!) ? 1 : cells.length))
+    .filter((width) => width > 1);
   const fits = widths.map((width) => widths.filter((other) => other === width).length);
   const fit = Math.max(0, ...fits);
   return fit > rows.length / 2 ? { width: widths[fits.indexOf(fit)]!, fit } : { width: 1, fit: 0 };

@@ -5,7 +5,8 @@ import { quote } from './numbers.js';
 export type DateOrder = 'dmy' | 'mdy';
 
 export interface TimeCell {
-  readonly line: number;
+  /** JSON has no lines to name. */
+  readonly line?: number;
   readonly text: string;
 }
 
@@ -16,6 +17,12 @@ const NUMERIC_DATE = /^(\d{1,4})([-/.]) ?(\d\d?)\2 ?(\d{1,4})\.?$/;
 const WORDED_DATE = /^(?=.*\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))(.*\d){3}/i;
 const NUMBER = /^\d+([.,]\d+)?(e\+?\d+)?$/i;
 const DAY_MS = 86_400_000;
+/** Units that a header may give, as in `time_ms` or `Time (min)`. */
+const NAMED_UNITS: [RegExp, number][] = [
+  [/[ _([](ms|millis(econds)?)\b/i, 1],
+  [/[ _([]min(utes)?\b/i, 60_000],
+  [/[ _([]h(ours)?[)\]]?$/i, 3_600_000],
+];
 
 export function isTime(text: string): boolean {
   return !Number.isNaN(readMoment(text, 'mdy')) || !Number.isNaN(readMoment(text, 'dmy'));
@@ -26,8 +33,10 @@ export function readTimes(
   cells: readonly TimeCell[],
   order: DateOrder | undefined,
   note: (text: string) => void,
+  columnName = '',
 ): Float64Array {
-  if (NUMBER.test(cells[0]!.text)) return readCounts(cells);
+  if (cells.length === 0) return new Float64Array();
+  if (NUMBER.test(cells[0]!.text)) return readCounts(cells, columnName);
 
   const read = (as: DateOrder): Float64Array =>
     Float64Array.from(cells, ({ text }) => readMoment(text, as));
@@ -57,13 +66,14 @@ function firstInvalid(times: Float64Array): number {
 function checked(times: Float64Array, cells: readonly TimeCell[]): Float64Array {
   const bad = cells[firstInvalid(times)];
   if (!bad) return times;
+  const place = bad.line === undefined ? '' : `line ${bad.line}: `;
   throw new UserError(
-    `line ${bad.line}: ${quote(bad.text)} is not a time. Use Unix time or 2027-01-31 14:05:00.`,
+    `${place}${quote(bad.text)} is not a time. Use Unix time or 2027-01-31 14:05:00.`,
   );
 }
 
-/** Unix time in any unit, seconds since a start, or a spreadsheet's days since 1900. */
-function readCounts(cells: readonly TimeCell[]): Float64Array {
+/** Unix time in any unit, time since a start, or a spreadsheet's days since 1900. */
+function readCounts(cells: readonly TimeCell[], columnName: string): Float64Array {
   const counts = Float64Array.from(cells, ({ text }) =>
     NUMBER.test(text) ? Number(text.replace(',', '.')) : NaN,
   );
@@ -75,7 +85,7 @@ function readCounts(cells: readonly TimeCell[]): Float64Array {
       cells,
     );
   }
-  const unitMs = msPerEpochUnit(first);
+  const unitMs = NAMED_UNITS.find(([name]) => name.test(columnName))?.[1] ?? msPerEpochUnit(first);
   return checked(
     counts.map((count) => count * unitMs),
     cells,
