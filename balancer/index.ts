@@ -20,6 +20,7 @@ export type * from '../src/chains/adapter.js';
 export { MAIN, NodeNotReady } from '../src/chains/adapter.js';
 export { type Answer, field, headerOf, jsonAnswer, jsonOf, textOf } from '../src/chains/answer.js';
 export type { Batch, Call, CallKind, ChainRequest } from '../src/chains/call.js';
+export * as jsonRpc from '../src/chains/jsonrpc/index.js';
 export { isAmbiguous, normalizePath, queryOf } from '../src/chains/normalize-path.js';
 export { type Refusal, refusals } from '../src/chains/refusal.js';
 export { chains } from '../src/chains/registry.js';

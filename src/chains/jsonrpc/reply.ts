@@ -1,0 +1,95 @@
+import { field, type Answer } from '../answer.js';
+import { codes, RpcError, type Envelope } from './envelope.js';
+import { bytesOf, memberOf, membersOf, valueOf, viewOf } from './json-text.js';
+
+/** What a node said. `id` and `result` are JSON texts. Some gateways give errors with no id. */
+export type RpcReply =
+  | { readonly id: string; readonly result: string; readonly error?: undefined }
+  | { readonly id: string | undefined; readonly result?: undefined; readonly error: RpcError };
+
+const JSON_HEADERS = ['content-type', 'application/json'];
+const NO_BODY = Buffer.alloc(0);
+const [OPEN, COMMA, CLOSE] = [0x5b, 0x2c, 0x5d];
+
+export const replyOf = ({ body }: Answer): RpcReply | undefined => parseReply(viewOf(body));
+
+/** Undefined unless the text is one whole reply, of either version. */
+export function parseReply(reply: string): RpcReply | undefined {
+  let id: string | undefined;
+  let result: string | undefined;
+  let error: unknown;
+  for (const { key, text } of membersOf(reply) ?? []) {
+    if (key === 'id') id = text;
+    else if (key === 'result') result = text;
+    else if (key === 'error') error = valueOf(text);
+  }
+  const code = field(error, 'code');
+  if (typeof code === 'number') {
+    const message = field(error, 'message');
+    const words = typeof message === 'string' ? message : '';
+    return { id, error: new RpcError(code, words, field(error, 'data')) };
+  }
+  return id === undefined || result === undefined || error ? undefined : { id, result };
+}
+
+/** `result` is a JSON text. */
+export function resultAnswer({ id, version }: Envelope, result: string): Answer {
+  const text =
+    version === '1.0'
+      ? `{"result":${result},"error":null,"id":${id ?? 'null'}}`
+      : `{"jsonrpc":"2.0","id":${id ?? 'null'},"result":${result}}`;
+  return answerTo(id, 200, text);
+}
+
+export function errorAnswer(to: Envelope, error: RpcError, status = statusOf(to, error)): Answer {
+  const { id, version } = to;
+  const errorText = JSON.stringify(error);
+  const text =
+    version === '1.0'
+      ? `{"result":null,"error":${errorText},"id":${id ?? 'null'}}`
+      : `{"jsonrpc":"2.0","id":${id ?? 'null'},"error":${errorText}}`;
+  return answerTo(id, status, text);
+}
+
+/** The HTTP status under which a node gives an error, outside a batch. */
+export function statusOf({ version }: Envelope, { code }: RpcError): number {
+  if (version === '2.0') return 200;
+  return code === codes.invalidRequest ? 400 : code === codes.methodNotFound ? 404 : 500;
+}
+
+/** A notification, which has no id, is told nothing. */
+function answerTo(id: string | undefined, status: number, text: string): Answer {
+  return id === undefined
+    ? { status: status === 200 ? 204 : status, headers: JSON_HEADERS, body: NO_BODY }
+    : { status, headers: JSON_HEADERS, body: bytesOf(text) };
+}
+
+/** The same bytes under another id. */
+export function addressTo(to: Envelope, answer: Answer): Answer {
+  const { status, headers, body } = answer;
+  if (to.id === undefined) return answerTo(undefined, status, '');
+  const old = memberOf(viewOf(body), 'id');
+  if (!old) {
+    const message = `The node answered with HTTP ${status} and no JSON-RPC reply`;
+    const error = replyOf(answer)?.error ?? new RpcError(codes.internalError, message);
+    return errorAnswer(to, error, status);
+  }
+  if (old.text === to.id) return answer;
+  const [before, after] = [body.subarray(0, old.start), body.subarray(old.start + old.text.length)];
+  return { status, headers, body: Buffer.concat([before, bytesOf(to.id), after]) };
+}
+
+/** The reply to a batch. Notifications have no part in it. */
+export function joinAnswers(answers: readonly Answer[]): Answer {
+  const said = answers.filter(({ body }) => body.length > 0);
+  if (said.length === 0) return answerTo(undefined, 200, '');
+  const joined = Buffer.allocUnsafe(said.reduce((sum, { body }) => sum + body.length + 1, 1));
+  let at = 0;
+  for (const { body } of said) {
+    joined[at] = at === 0 ? OPEN : COMMA;
+    joined.set(body, at + 1);
+    at += body.length + 1;
+  }
+  joined[at] = CLOSE;
+  return { status: 200, headers: JSON_HEADERS, body: joined };
+}
