@@ -180,6 +180,10 @@ export interface ChainAdapter {
   watchHeads?(node: NodeClient, hint: () => void): () => void;
   /** Asked with every full probe, so it should remember what it can. The default is a relay. */
   writeRole?(node: NodeClient, ledger: string, head: Head): Promise<WriteRole>;
+  /** The ids in a node's pool, on a chain where they should not linger. Only `doctor` asks. */
+  pooled?(node: NodeClient, ledger: string): Promise<readonly string[]>;
+  /** What to do about a node that stays at this height while others advance, for `doctor`. */
+  adviseStuck?(ledger: string, height: number): string;
   /**
    * Finds out with the adapter's own requests, which hold nothing that a client wrote. Gives 0 or 1
    * for a feature, the oldest block kept for history, the largest size allowed (or Infinity) for a
