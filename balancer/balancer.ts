@@ -206,12 +206,13 @@ export class Balancer {
       agentToken === undefined ? [] : [[name, agentToken] as const],
     );
     this.audit.configure(config.audit);
-    await this.health.configure({
+    const health = await this.health.prepare({
       health: config.health,
       baseDir: config.baseDir,
       nodes: nodes.map(({ name }) => name),
       tokens: { shared: config.agents.token, perNode: new Map(perNode) },
     });
+    health.commit();
 
     const before = this.pools;
     const prepared = await Promise.all(

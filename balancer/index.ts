@@ -14,6 +14,7 @@ export {
   type NormalPeriod,
   type Observation,
   type Rollup,
+  type Stall,
 } from '../src/health/module.js';
 
 export type * from '../src/chains/adapter.js';

@@ -13,3 +13,7 @@ export function residualLoad(cpu: number, memory: number, weights = DEFAULT_WEIG
 
 /** About 80% of CPU with half of memory in use, where queues begin to grow quickly. */
 export const LOW_RESIDUAL = 0.25;
+
+export function toFraction(value: number): number {
+  return Math.min(1, Math.max(0, value));
+}

@@ -102,7 +102,7 @@ function timeline(events: readonly FleetEvent[]): FleetEvent[] {
 }
 
 function poolStatus(fleet: Fleet): PoolStatus {
-  const forecastOf = ({ health }: UpstreamNode): number | undefined => health.forecast[0];
+  const forecastOf = ({ health }: UpstreamNode): number | undefined => health.signals.forecast[0];
   const totalResidual = fleet.nodes.reduce((sum, node) => sum + (forecastOf(node) ?? 0), 0);
   const ledgers = [...fleet.ledgers.values()];
   const nodes = fleet.nodes.map((node, index): NodeStatus => {
@@ -118,16 +118,16 @@ function poolStatus(fleet: Fleet): PoolStatus {
       backup: node.config.backup,
       drained: node.drained,
       ledgers: Object.fromEntries(ledgers.map((ledger) => [ledger.name, on(ledger)])),
-      cpu: health.sample?.cpu ?? null,
-      memory: health.sample?.memory ?? null,
-      residual: health.sample?.residual ?? null,
+      cpu: health.signals.sample?.cpu ?? null,
+      memory: health.signals.sample?.memory ?? null,
+      residual: health.signals.sample?.residual ?? null,
       residualRatio: forecast === undefined ? null : forecast / totalResidual || 0,
-      forecast: health.forecast,
-      forecaster: health.forecaster ?? null,
+      forecast: health.signals.forecast,
+      forecaster: health.signals.forecaster ?? null,
       outlook: health.outlook,
-      penalty: health.penalty,
-      anomalies: health.anomalies,
-      notes: health.notes,
+      penalty: health.signals.penalty,
+      anomalies: health.signals.anomalies,
+      notes: health.signals.notes,
       inFlight: load.inFlight,
       sessions: load.sessions,
       requests: load.requests,

@@ -3,25 +3,35 @@ import type { Duplex } from 'node:stream';
 import { type Clock, repeat, type Timer } from '../../src/clock.js';
 import type { HealthConfig } from '../../src/config/health-schema.js';
 import type { RecordEvent } from '../../src/events.js';
-import { type LoadSample, type NodeCondition, type NormalPeriod } from '../../src/health/module.js';
-import { unpackSamples } from '../../src/health/packed-samples.js';
+import type {
+  Assessment,
+  LoadSample,
+  NodeCondition,
+  NormalPeriod,
+} from '../../src/health/module.js';
+import { type PackedSamples, unpackSamples } from '../../src/health/packed-samples.js';
 import type { AgentFrame, SampleFrame } from '../../src/protocol/frames.js';
-import { residualLoad } from '../../src/residual-load.js';
+import { DEFAULT_WEIGHTS, residualLoad } from '../../src/residual-load.js';
 import type { Store } from '../../src/store/store.js';
 import { AgentIntake } from './agent-intake.js';
 import { AgentTokens, type TokenConfig } from './agent-tokens.js';
 import { AgentWarnings } from './agent-warnings.js';
-import { ForecastAccuracy, type ModelAccuracy } from './forecast-accuracy.js';
+import { accuracyByModel, type ModelAccuracy } from './forecast-accuracy.js';
 import type { ModuleStatus } from './module-supervisor.js';
 import type { Update } from './module-messages.js';
 import { ModuleRegistry } from './module-registry.js';
-import { moduleSpecs } from './module-specs.js';
+import { type ModuleSpecs, moduleSpecs } from './module-specs.js';
 import type { NodeHealth } from './node-health.js';
 import { NodeTracker, RECENT_SAMPLES } from './node-tracker.js';
 import { OutlookKeeper } from './outlook.js';
+import { shareCpuPerWork } from './own-traffic.js';
 
 /** How long news may gather before the modules get it in one batch. */
 const TICK_MS = 200;
+/** The same for the forecaster, whose answer routing is waiting for. */
+const FORECAST_BATCH_MS = 25;
+/** A tick this late means that the balancer was paused, and not that agents fell silent. */
+const PAUSE_MS = 2000;
 
 export interface HealthServiceOptions {
   readonly clock: Clock;
@@ -46,7 +56,6 @@ export interface HealthStatus {
 /** Turns what agents report into a `NodeHealth` for each node, by way of the health modules. */
 export class HealthService {
   private readonly trackers = new Map<string, NodeTracker>();
-  private readonly accuracy = new ForecastAccuracy();
   private readonly warnings: AgentWarnings;
   private readonly intake: AgentIntake;
   private readonly modules: ModuleRegistry;
@@ -54,7 +63,8 @@ export class HealthService {
   private readonly timer: Timer;
   private settings: HealthSettings | undefined;
   private members = new Set<string>();
-  private configuring: Promise<unknown> = Promise.resolve();
+  private forecastBatch: Timer | undefined;
+  private tickedAt: number;
 
   constructor(private readonly options: HealthServiceOptions) {
     const { clock, store, record } = options;
@@ -74,14 +84,21 @@ export class HealthService {
     this.outlooks = new OutlookKeeper(clock, store, () =>
       [...this.members].map((node) => [node, this.node(node)]),
     );
+    this.tickedAt = clock.now();
     this.timer = repeat(clock, TICK_MS, () => this.tick());
   }
 
-  /** Rejects, with nothing changed, when a module's file is missing. Calls take effect in order. */
-  configure(settings: HealthSettings): Promise<void> {
-    const applied = this.configuring.then(() => this.apply(settings));
-    this.configuring = Promise.allSettled([applied]);
-    return applied;
+  /** Rejects when a module's file is missing. Nothing changes before `commit`, which cannot fail. */
+  async prepare(settings: HealthSettings): Promise<{ commit(): void }> {
+    const specs = moduleSpecs(settings.health, settings.baseDir);
+    const stored = new Map<string, PackedSamples | undefined>();
+    const joining = settings.nodes.filter((node) => !this.members.has(node));
+    await Promise.all(
+      joining.map(async (node) => {
+        stored.set(node, await this.options.store.call('samples', node, RECENT_SAMPLES));
+      }),
+    );
+    return { commit: () => this.apply(settings, specs, stored) };
   }
 
   /** The same record for as long as the node is configured. */
@@ -94,6 +111,13 @@ export class HealthService {
     if (this.members.has(node)) this.modules.send([node, observation]);
   }
 
+  /** Adds the balancer's own word on a node to the detectors'. Undefined withdraws it. */
+  advise(node: string, advice: Assessment | undefined): void {
+    if (!this.members.has(node)) return;
+    this.tracker(node).advice = advice;
+    this.publish(node);
+  }
+
   handleUpgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
     this.intake.handleUpgrade(request, socket, head);
   }
@@ -101,7 +125,7 @@ export class HealthService {
   status(): HealthStatus {
     return {
       modules: this.modules.status(),
-      accuracy: this.accuracy.report(),
+      accuracy: accuracyByModel([...this.trackers.values()].map(({ score }) => score)),
       warnings: this.warnings.list(),
     };
   }
@@ -115,16 +139,19 @@ export class HealthService {
   async close(): Promise<void> {
     this.timer.cancel();
     this.outlooks.close();
-    await this.configuring;
+    this.forecastBatch?.cancel();
     this.intake.close();
     await this.modules.close();
   }
 
-  private async apply(settings: HealthSettings): Promise<void> {
-    const { health, baseDir, nodes, tokens } = settings;
-    const specs = moduleSpecs(health, baseDir);
+  private apply(
+    settings: HealthSettings,
+    specs: ModuleSpecs,
+    stored: ReadonlyMap<string, PackedSamples | undefined>,
+  ): void {
+    const { health, nodes, tokens } = settings;
     const joining = nodes.filter((node) => !this.members.has(node));
-    await Promise.all(joining.map((node) => this.restore(node)));
+    for (const node of joining) this.tracker(node).remember(stored.get(node) ?? []);
 
     const members = new Set(nodes);
     for (const node of this.members) {
@@ -144,11 +171,6 @@ export class HealthService {
     void this.outlooks.refresh();
   }
 
-  private async restore(node: string): Promise<void> {
-    const stored = await this.options.store.call('samples', node, RECENT_SAMPLES);
-    this.tracker(node).remember(stored ?? []);
-  }
-
   private introduction(node: string): Update[] {
     const { condition } = this.tracker(node);
     const joined: Update = [node, 'joined'];
@@ -158,7 +180,7 @@ export class HealthService {
   private tracker(node: string): NodeTracker {
     let tracker = this.trackers.get(node);
     if (!tracker) {
-      tracker = new NodeTracker(node, { ...this.options, accuracy: this.accuracy });
+      tracker = new NodeTracker(node, this.options);
       this.trackers.set(node, tracker);
     }
     return tracker;
@@ -173,21 +195,34 @@ export class HealthService {
   private addSample(node: string, frame: SampleFrame): void {
     const weights = this.settings?.health.weights;
     const residual = weights ? residualLoad(frame.cpu, frame.memory, weights) : frame.residual;
-    const sample = this.tracker(node).addSample({ ...frame, residual });
+    const sample = this.tracker(node).addSample({ ...frame, residual }, weights ?? DEFAULT_WEIGHTS);
     this.options.store.addSample(node, sample);
     this.modules.send([node, sample]);
     this.publish(node);
+    this.forecastBatch ??= this.options.clock.after(FORECAST_BATCH_MS, () => {
+      this.forecastBatch = undefined;
+      this.modules.flushForecaster();
+    });
   }
 
   private publish(node: string): void {
-    this.trackers.get(node)?.publish(this.modules.verdict(node));
+    this.trackers.get(node)?.publish(this.modules.findings(node));
   }
 
   private tick(): void {
     if (!this.settings) return;
-    for (const [node, tracker] of this.trackers) if (tracker.expire()) this.publish(node);
+    const now = this.options.clock.now();
+    const lateMs = now - this.tickedAt - TICK_MS;
+    const isNewSecond = Math.floor(now / 1000) !== Math.floor(this.tickedAt / 1000);
+    this.tickedAt = now;
+    if (lateMs > PAUSE_MS) {
+      for (const tracker of this.trackers.values()) tracker.excuse(lateMs);
+      // What agents and modules sent meanwhile has yet to be read.
+      return;
+    }
+    for (const [node, tracker] of this.trackers) if (tracker.isOverdue()) this.publish(node);
+    if (isNewSecond) shareCpuPerWork(this.trackers.values());
     this.intake.dropIdle();
-    this.accuracy.age(TICK_MS / 1000);
     this.modules.tick(this.settings.health.timeout);
   }
 }

@@ -4,6 +4,7 @@ import type { StoreLine } from '../../src/store/calls.js';
 export interface ModuleSpec {
   /** As the config spells it. Saved state is kept under this name. */
   readonly name: string;
+  readonly role: 'forecaster' | 'detector';
   /** A built-in module's name, or an absolute path. */
   readonly source: string;
   readonly options: Readonly<Record<string, unknown>>;
@@ -22,4 +23,9 @@ export type Update = readonly [node: string, news: 'joined' | Observation | 'lef
 /** Each batch is answered by one `Assessments`. */
 export type ThreadRequest = readonly Update[] | 'close';
 
-export type Assessments = readonly (readonly [node: string, assessment: Assessment])[];
+export interface DatedAssessment extends Assessment {
+  /** The time of the latest sample that the module had seen. */
+  readonly sampleAt?: number;
+}
+
+export type Assessments = readonly (readonly [node: string, assessment: DatedAssessment])[];

@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Assessment } from '../../src/health/module.js';
 import { NAIVE_FORECASTER } from '../../src/forecast/model.js';
 import { NO_FORECASTER } from '../../src/health/registry.js';
 import {
@@ -9,14 +8,7 @@ import {
 } from './module-supervisor.js';
 import type { Update } from './module-messages.js';
 import type { ModuleSpecs } from './module-specs.js';
-
-/** What the modules together say of one node. */
-export interface Verdict {
-  /** Undefined when no forecaster has one. */
-  readonly forecast: readonly number[] | undefined;
-  readonly forecaster: string;
-  readonly assessments: readonly Assessment[];
-}
+import type { ModuleFindings } from './node-tracker.js';
 
 /** The modules in use. A replaced forecaster serves on until its successor has warmed up. */
 export class ModuleRegistry {
@@ -53,15 +45,26 @@ export class ModuleRegistry {
     for (const supervisor of this.live()) supervisor.tick(timeoutMs);
   }
 
-  verdict(node: string): Verdict {
+  /** Sends the forecaster what has gathered, without waiting for the next tick. */
+  flushForecaster(): void {
+    this.serving()?.flush();
+  }
+
+  findings(node: string): ModuleFindings {
     const serving = this.serving();
-    const { forecast, model } = serving?.assessments.get(node) ?? {};
+    const prediction = serving?.assessments.get(node);
     let forecaster = NO_FORECASTER;
-    if (serving) forecaster = forecast ? (model ?? serving.spec.name) : NAIVE_FORECASTER;
-    const assessments = this.supervisors.flatMap(
-      (supervisor) => supervisor.assessments.get(node) ?? [],
-    );
-    return { forecast, forecaster, assessments };
+    if (serving) {
+      forecaster = prediction?.forecast
+        ? (prediction.model ?? serving.spec.name)
+        : NAIVE_FORECASTER;
+    }
+    return {
+      forecaster,
+      isForecasting: serving?.status.state === 'running',
+      prediction,
+      assessments: this.supervisors.flatMap(({ assessments }) => assessments.get(node) ?? []),
+    };
   }
 
   status(): ModuleStatus[] {

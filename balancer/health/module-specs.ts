@@ -15,12 +15,13 @@ export interface ModuleSpecs {
 export function moduleSpecs(health: HealthConfig, baseDir: string): ModuleSpecs {
   const names = new Set([health.forecaster, ...health.detectors]);
   names.delete(NO_FORECASTER);
-  const all = [...names].map((name) => {
+  const all = [...names].map((name): ModuleSpec => {
     const source = isModulePath(name) ? resolve(baseDir, name) : name;
     if (isModulePath(name) && !existsSync(source)) {
       throw new UserError(`The health module ${name} was not found at ${source}.`);
     }
-    return { name, source, options: health.options[name] ?? {} };
+    const role = name === health.forecaster ? 'forecaster' : 'detector';
+    return { name, role, source, options: health.options[name] ?? {} };
   });
   return { forecaster: all.find(({ name }) => name === health.forecaster), all };
 }

@@ -1,8 +1,7 @@
 import type { Clock } from '../../src/clock.js';
 import type { RecordEvent } from '../../src/events.js';
-import type { Assessment } from '../../src/health/module.js';
 import type { Store } from '../../src/store/store.js';
-import type { Assessments, ModuleSpec, Update } from './module-messages.js';
+import type { Assessments, DatedAssessment, ModuleSpec, Update } from './module-messages.js';
 import { ModuleWorker } from './module-worker.js';
 
 const FIRST_RETRY_MS = 5000;
@@ -27,7 +26,7 @@ export interface SupervisorOptions {
 /** Keeps one module running. When it fails it is set aside, and tried again ever more rarely. */
 export class ModuleSupervisor {
   status: ModuleStatus;
-  readonly assessments = new Map<string, Assessment>();
+  readonly assessments = new Map<string, DatedAssessment>();
 
   private worker: ModuleWorker | undefined;
   private startedAt = 0;
@@ -50,6 +49,10 @@ export class ModuleSupervisor {
   tick(timeoutMs: number): void {
     if (!this.worker && this.options.clock.now() >= this.retryAt) this.start();
     this.worker?.tick(timeoutMs);
+  }
+
+  flush(): void {
+    this.worker?.flushIfIdle();
   }
 
   async close(): Promise<void> {

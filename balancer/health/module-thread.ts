@@ -1,10 +1,16 @@
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import { checkedAssessment } from '../../src/health/assessment.js';
-import type { Assessment } from '../../src/health/module.js';
+import { checkedAssessment, checkedModule } from '../../src/health/assessment.js';
+import type { LoadSample } from '../../src/health/module.js';
 import { unpackSamples } from '../../src/health/packed-samples.js';
 import { importModule } from '../../src/health/registry.js';
 import { callStore } from '../../src/store/calls.js';
-import type { Assessments, ThreadData, ThreadRequest, Update } from './module-messages.js';
+import type {
+  Assessments,
+  DatedAssessment,
+  ThreadData,
+  ThreadRequest,
+  Update,
+} from './module-messages.js';
 
 /** A node is assessed after each sample, and this often when none comes. */
 const REASSESS_MS = 1200;
@@ -13,24 +19,38 @@ const DUE = -Infinity;
 const parent = parentPort as MessagePort;
 const { spec, store, progress } = workerData as ThreadData;
 const assessedAt = new Map<string, number>();
+const sampledAt = new Map<string, number>();
+
+/** Our own traffic is noise to a forecaster, and it moves away from whatever is foreseen. */
+function forModule(sample: LoadSample): LoadSample {
+  if (spec.role === 'detector') return sample;
+  return { ...sample, residual: sample.available ?? sample.residual };
+}
 
 const create = await importModule(spec.source);
-const module = await create({
-  options: spec.options,
-  history: (node, limit) => unpackSamples(callStore(store, 'samples', node, limit)),
-  rollups: (node, limit) => callStore(store, 'rollups', node, limit),
-  load: (key) => callStore(store, 'load', spec.name, key),
-  save: (key, state) => callStore(store, 'save', spec.name, key, state),
-});
+const module = checkedModule(
+  await create({
+    options: spec.options,
+    history: (node, limit) =>
+      unpackSamples(callStore(store, 'samples', node, limit)).map(forModule),
+    rollups: (node, limit) => callStore(store, 'rollups', node, limit),
+    load: (key) => callStore(store, 'load', spec.name, key),
+    save: (key, state) => callStore(store, 'save', spec.name, key, state),
+  }),
+);
 
 function apply([node, news]: Update): void {
   if (news === 'left') {
     assessedAt.delete(node);
+    sampledAt.delete(node);
     module.forget?.(node);
   } else if (news === 'joined') {
     assessedAt.set(node, DUE);
+  } else if (news.type === 'sample') {
+    assessedAt.set(node, DUE);
+    sampledAt.set(node, news.at);
+    module.observe(node, forModule(news));
   } else {
-    if (news.type === 'sample') assessedAt.set(node, DUE);
     module.observe(node, news);
   }
   Atomics.add(progress, 0, 1);
@@ -38,11 +58,12 @@ function apply([node, news]: Update): void {
 
 function assessDueNodes(): Assessments {
   const now = performance.now();
-  const assessments: [string, Assessment][] = [];
+  const assessments: [string, DatedAssessment][] = [];
   for (const [node, at] of assessedAt) {
     if (now - at < REASSESS_MS) continue;
     assessedAt.set(node, now);
-    assessments.push([node, checkedAssessment(module.assess(node))]);
+    const assessment = checkedAssessment(module.assess(node));
+    assessments.push([node, { ...assessment, sampleAt: sampledAt.get(node) }]);
     Atomics.add(progress, 0, 1);
   }
   return assessments;

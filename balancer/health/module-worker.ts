@@ -2,7 +2,7 @@ import { Worker } from 'node:worker_threads';
 import { builtFile } from '../../src/built-file.js';
 import type { Clock } from '../../src/clock.js';
 import { formatDuration } from '../../src/duration.js';
-import { messageOf } from '../../src/errors.js';
+import { describeFailure } from '../../src/health/module-failure.js';
 import type { LogBatch } from '../../src/health/module.js';
 import type { Store } from '../../src/store/store.js';
 import type {
@@ -49,9 +49,12 @@ export class ModuleWorker {
     })
       .on('message', (assessments: Assessments) => {
         this.busy = false;
-        if (!this.ended) options.onAssessments(assessments);
+        if (this.ended) return;
+        options.onAssessments(assessments);
+        // Samples are held back from routing until their forecasts come.
+        if (options.spec.role === 'forecaster' && this.backlog > 0) this.flush();
       })
-      .on('error', (error) => this.fail(messageOf(error)))
+      .on('error', (error) => this.fail(describeFailure(error, options.spec.source)))
       .on('exit', (code) => this.fail(`its thread ended with code ${code}`));
     this.exited = new Promise((resolve) => this.thread.once('exit', resolve));
   }
@@ -74,7 +77,11 @@ export class ModuleWorker {
     this.lastProgress = progress;
     const limit = progress === 0 ? Math.max(timeoutMs, LOAD_TIMEOUT_MS) : timeoutMs;
     if (now - this.progressAt > limit) this.fail(`it gave no answer in ${formatDuration(limit)}`);
-    else if (!this.busy) this.flush();
+    else this.flushIfIdle();
+  }
+
+  flushIfIdle(): void {
+    if (!this.busy) this.flush();
   }
 
   /** Lets the module save its state, unless it takes too long. */

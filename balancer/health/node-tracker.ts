@@ -1,43 +1,61 @@
 import type { Clock } from '../../src/clock.js';
 import { formatDuration } from '../../src/duration.js';
 import type { RecordEvent } from '../../src/events.js';
+import { NAIVE_FORECASTER } from '../../src/forecast/model.js';
 import {
   type Anomaly,
+  type Assessment,
   FORECAST_STEPS,
   type LoadSample,
   type NodeCondition,
 } from '../../src/health/module.js';
-import { type PackedSamples, SAMPLE_WIDTH } from '../../src/health/packed-samples.js';
+import { type PackedSamples, packSamples, SAMPLE_WIDTH } from '../../src/health/packed-samples.js';
 import type { SampleFrame } from '../../src/protocol/frames.js';
-import type { ForecastAccuracy, ServedForecast } from './forecast-accuracy.js';
-import type { Verdict } from './module-registry.js';
-import { NodeHealth } from './node-health.js';
+import { type LoadWeights, toFraction } from '../../src/residual-load.js';
+import { CapacityCurve, type Reading } from './capacity-curve.js';
+import { ForecastScore } from './forecast-accuracy.js';
+import type { DatedAssessment } from './module-messages.js';
+import { type LoadSignals, NO_LOAD, NodeHealth } from './node-health.js';
+import { OwnTraffic } from './own-traffic.js';
 
 export const RECENT_SAMPLES = 300;
 /** Load older than this misleads more than it helps. */
 const SILENCE_MS = 5000;
+/** A sample waits this long for its forecast, and is then published with the last value. */
+const FORECAST_WAIT_MS = 300;
 const CLOCK_TOLERANCE_MS = 60_000;
 
-export interface TrackerOptions {
-  readonly clock: Clock;
-  readonly record: RecordEvent;
-  readonly accuracy: ForecastAccuracy;
+/** What the modules together say of one node. */
+export interface ModuleFindings {
+  readonly forecaster: string;
+  /** A forecaster is running, so each sample will be followed by its prediction. */
+  readonly isForecasting: boolean;
+  readonly prediction: DatedAssessment | undefined;
+  readonly assessments: readonly Assessment[];
 }
 
-/** Keeps one node's `NodeHealth` true to what its agent and the modules have said. */
+/** Keeps one node's signals true to what its agent and the modules have said. */
 export class NodeTracker {
   readonly health = new NodeHealth();
+  readonly own = new OwnTraffic();
+  score = new ForecastScore(NAIVE_FORECASTER);
   condition: NodeCondition | undefined;
+  advice: Assessment | undefined;
 
   private readonly window = new Float64Array(RECENT_SAMPLES * SAMPLE_WIDTH);
   private filled = 0;
-  private served: ServedForecast[] = [];
+  private latest: Reading | undefined;
+  private load = NO_LOAD;
+  /** The latest reading that has had its forecast. */
+  private forecastFor: Reading | undefined;
+  /** Since when routing has been kept from a newer sample. */
+  private waitingSince: number | undefined;
   private heardAt: number | undefined;
   private clockError = 0;
 
   constructor(
     private readonly name: string,
-    private readonly options: TrackerOptions,
+    private readonly options: { readonly clock: Clock; readonly record: RecordEvent },
   ) {}
 
   /** The latest samples, oldest first. */
@@ -51,64 +69,143 @@ export class NodeTracker {
   }
 
   /** Takes in an agent's sample, and returns it stamped with the balancer's time. */
-  addSample({ at: agentTime, cpu, memory, residual }: SampleFrame): LoadSample {
+  addSample(frame: SampleFrame, { cpu: cpuWeight }: LoadWeights): LoadSample {
     const { clock, record } = this.options;
-    const wall = clock.wall();
-    const previous = this.health.sample;
+    const [now, wall] = [clock.now(), clock.wall()];
+    const previous = this.latest?.sample;
+    if (!previous && this.heardAt !== undefined) {
+      record({ kind: 'agent', node: this.name, message: 'The agent is reporting again.' });
+    }
     // Samples that arrive together after a stall must still have times of their own.
     const crowded = previous && previous.at >= wall && previous.at - wall < 1000;
     const at = crowded ? previous.at + 1 : wall;
-    if (previous) this.scoreForecasts(previous.residual, residual);
-    else if (this.heardAt !== undefined) {
-      record({ kind: 'agent', node: this.name, message: 'The agent is reporting again.' });
+    const own = this.own.measure(this.health, frame.cpu, now);
+    const busy = busyShare(frame, own);
+    const available = toFraction(frame.residual + cpuWeight * (frame.cpu - busy));
+    const sample = { ...frame, at, available };
+
+    this.score.observe(available);
+    this.latest = { sample, arrivedAt: now, busy, cpuWeight };
+    this.heardAt = now;
+    this.waitingSince ??= now;
+    this.clockError = frame.at - wall;
+    this.remember(packSamples([sample]));
+    return sample;
+  }
+
+  /** Time in which the balancer was paused does not count as the agent's silence. */
+  excuse(pausedMs: number): void {
+    if (this.heardAt === undefined) return;
+    this.heardAt = Math.min(this.options.clock.now(), this.heardAt + pausedMs);
+  }
+
+  /** Whether the agent or the forecaster is so late that the signals must be published anew. */
+  isOverdue(): boolean {
+    return this.hasGoneSilent() || this.hasWaitedTooLong();
+  }
+
+  publish(findings: ModuleFindings): void {
+    this.updateLoad(findings);
+    const assessments = [...findings.assessments, this.advice ?? {}];
+    const anomalies = assessments.flatMap(({ anomalies = [] }) => anomalies);
+    this.recordNew(anomalies);
+    const notes = [this.agentNote(), this.forecastNote(), ...assessments.map(({ note }) => note)];
+    this.health.signals = {
+      ...this.load,
+      penalty: Math.max(...assessments.map(({ penalty = 0 }) => penalty)),
+      anomalies,
+      notes: notes.filter((note) => note !== undefined),
+      warnings: assessments.flatMap(({ warnings = [] }) => warnings),
+    };
+  }
+
+  /** A sample is only ever published with the forecast made from it, or with its own value. */
+  private updateLoad({ forecaster, isForecasting, prediction }: ModuleFindings): void {
+    if (this.hasGoneSilent()) {
+      this.latest = this.waitingSince = undefined;
+      this.load = NO_LOAD;
+      this.score.board.dropPending();
+      this.options.record({
+        kind: 'agent',
+        node: this.name,
+        message: 'The agent has gone silent.',
+      });
     }
-    this.heardAt = clock.now();
-    this.clockError = agentTime - wall;
-    this.remember([at, cpu, memory, residual]);
-    return (this.health.sample = { type: 'sample', at, cpu, memory, residual });
+    const { latest } = this;
+    if (!latest || latest === this.forecastFor) return;
+    const lastValue = new Array<number>(FORECAST_STEPS).fill(latest.sample.available);
+    if (!isForecasting || prediction?.sampleAt === latest.sample.at) {
+      const { forecast = lastValue, stalls } = prediction ?? {};
+      if (forecaster !== this.score.model) this.score = new ForecastScore(forecaster);
+      this.score.enter(forecast, latest.sample.available);
+      this.forecastFor = latest;
+      if (this.score.givesWay) this.setLoad(latest, NAIVE_FORECASTER, lastValue);
+      else this.setLoad(latest, forecaster, forecast, stalls);
+    } else if (this.hasWaitedTooLong()) {
+      // Stalls are timed by the clock, so they hold whichever sample they go with.
+      this.setLoad(latest, NAIVE_FORECASTER, lastValue, this.load.stalls);
+    }
   }
 
-  /** Drops a sample that has grown old, and says whether it did. */
-  expire(): boolean {
-    const { clock, record } = this.options;
-    if (!this.health.sample || clock.now() - (this.heardAt ?? 0) <= SILENCE_MS) return false;
-    this.health.sample = undefined;
-    this.served = [];
-    record({ kind: 'agent', node: this.name, message: 'The agent has gone silent.' });
-    return true;
+  private setLoad(
+    reading: Reading,
+    forecaster: string,
+    available: readonly number[],
+    foreseen: LoadSignals['stalls'] = [],
+  ): void {
+    const { sample, busy } = reading;
+    const stalls = foreseen.filter(({ to, margin = 0 }) => to + margin > sample.at - 1000);
+    const offset = sample.residual - sample.available;
+    this.waitingSince = undefined;
+    this.load = {
+      sample,
+      busy,
+      forecast: available.map((value) => toFraction(value + offset)),
+      forecaster,
+      stalls,
+      capacity: new CapacityCurve(reading, available, stalls),
+      accuracy: this.score.errors,
+    };
   }
 
-  publish({ forecast, forecaster, assessments }: Verdict): void {
-    const { health } = this;
-    const { sample } = health;
-    health.forecast = sample ? (forecast ?? Array(FORECAST_STEPS).fill(sample.residual)) : [];
-    health.forecaster = sample && forecaster;
-    health.penalty = Math.max(0, ...assessments.map(({ penalty = 0 }) => penalty));
-    health.notes = [this.agentNote(), ...assessments.map(({ note }) => note)].filter(
-      (note) => note !== undefined,
-    );
-    this.setAnomalies(assessments.flatMap(({ anomalies = [] }) => anomalies));
+  private hasGoneSilent(): boolean {
+    return this.latest !== undefined && this.options.clock.now() - (this.heardAt ?? 0) > SILENCE_MS;
   }
 
-  private scoreForecasts(lastValue: number, actual: number): void {
-    const { forecast: values, forecaster: model = '' } = this.health;
-    if (this.served.unshift({ model, values, lastValue }) > FORECAST_STEPS) this.served.pop();
-    this.options.accuracy.score(this.served, actual);
+  private hasWaitedTooLong(): boolean {
+    return this.options.clock.now() - (this.waitingSince ?? Infinity) > FORECAST_WAIT_MS;
   }
 
-  private setAnomalies(anomalies: readonly Anomaly[]): void {
+  private recordNew(anomalies: readonly Anomaly[]): void {
+    const known = this.health.signals.anomalies;
     for (const { at, kind, message } of anomalies) {
-      if (this.health.anomalies.some((known) => known.at === at && known.kind === kind)) continue;
-      this.options.record({ kind: 'anomaly', node: this.name, message: `${kind}: ${message}` });
+      if (known.some((other) => other.at === at && other.kind === kind)) continue;
+      this.options.record({
+        kind: 'anomaly',
+        node: this.name,
+        message: `${this.name}: ${kind}: ${message}`,
+      });
     }
-    this.health.anomalies = anomalies;
+  }
+
+  private forecastNote(): string | undefined {
+    if (!this.latest || !this.score.givesWay) return undefined;
+    return `${this.score.model} is not beating the last value here, so routing uses the last value.`;
   }
 
   private agentNote(): string | undefined {
     if (this.heardAt === undefined) return undefined;
-    if (!this.health.sample) return 'Its agent has gone silent, so it is routed by latency alone.';
+    if (!this.latest) return 'Its agent has gone silent, so it is routed by latency alone.';
     if (Math.abs(this.clockError) < CLOCK_TOLERANCE_MS) return undefined;
     const direction = this.clockError > 0 ? 'ahead of' : 'behind';
     return `Its host's clock is ${formatDuration(Math.abs(this.clockError))} ${direction} the balancer's.`;
   }
+}
+
+/** The share of the CPU that our requests could not have had, by the worst of its signs. */
+function busyShare(frame: SampleFrame, own: number): number {
+  const { cpu, steal = 0, iowait = 0, cpuPressure = 0, memoryPressure = 0, ioPressure = 0 } = frame;
+  // Our own requests also queue for the CPU, which is no sign of other work.
+  const pressure = Math.max(cpuPressure - own, memoryPressure, ioPressure);
+  return Math.min(1, Math.max(cpu - own + steal + iowait, pressure));
 }

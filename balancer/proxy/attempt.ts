@@ -63,10 +63,7 @@ export class Attempt implements RawHandler, AnswerHead {
     this.progressAt = startedAt;
     this.work = owner.cost.ms;
     if (owner.job.call.longPoll) load.sessions++;
-    else {
-      load.inFlight++;
-      load.work += this.work;
-    }
+    else load.begin(this.work, startedAt);
     this.crowd = load.inFlight;
   }
 
@@ -191,14 +188,10 @@ export class Attempt implements RawHandler, AnswerHead {
       load.sessions--;
       return;
     }
-    load.work = --load.inFlight === 0 ? 0 : load.work - this.work;
-    load.requests++;
-    if (isComplete) {
-      load.workDone += this.work;
-      load.latency = elapsed + 0.9 * ((load.latency ?? elapsed) - elapsed);
-    }
+    load.end(this.work, this.startedAt, now, isComplete);
+    const result = isComplete ? 'answered' : 'inconclusive';
     // A streamed answer takes as long as its reader wants, which says nothing of the node.
-    if (!this.destination) pool.learn({ node, cost, elapsed, crowd: this.crowd, isComplete }, now);
+    if (!this.destination) pool.learn({ node, cost, elapsed, crowd: this.crowd, result }, now);
     pool.queue.slotFreed(node);
   }
 }

@@ -21,7 +21,6 @@ export interface Demand {
 
 /** Comparing this many nodes is as good as comparing all, and keeps large fleets cheap. */
 const COMPARED = 8;
-const LEAST_SHARE = 0.02;
 
 /** A node in a later rank is used only when no node in an earlier one could serve. */
 const RANKS = { lagging: 1, 'not-writer': 1, backup: 2, resting: 3, tried: 4 } as const;
@@ -35,31 +34,27 @@ export function choose(
   now: number,
   start: number,
 ): Replica | 'full' | undefined {
-  let chosen: Replica | undefined;
+  let candidates: Replica[] = [];
   let chosenRank = NEVER;
-  let lowestPrice = Infinity;
   let fullRank = NEVER;
   let compared = 0;
   for (let step = 0; step < replicas.length && compared < COMPARED; step++) {
     const replica = replicas[(start + step) % replicas.length] as Replica;
     const rank = rankOf(replica, demand, now);
     if (rank === NEVER || rank > chosenRank) continue;
-    const { node, breaker } = replica;
+    const { node } = replica;
     if (node.load.inFlight >= demand.maxInFlight) {
       fullRank = Math.min(fullRank, rank);
       setAside(demand, replica, 'full');
       continue;
     }
     if (rank === 0) compared++;
-    const share = breaker.share(now) * Math.max(LEAST_SHARE, 1 - node.health.penalty);
-    const price = policy.price(node, demand.cost, now) / share;
-    if (rank < chosenRank || price < lowestPrice) {
-      chosen = replica;
-      chosenRank = rank;
-      lowestPrice = price;
-    }
+    if (rank < chosenRank) candidates = [];
+    candidates.push(replica);
+    chosenRank = rank;
   }
-  return fullRank < chosenRank ? 'full' : chosen;
+  if (fullRank < chosenRank) return 'full';
+  return candidates.length > 0 ? policy.pick(candidates, demand.cost, now).chosen : undefined;
 }
 
 export function triesOn(replica: Replica, tried: Demand['tried']): number {

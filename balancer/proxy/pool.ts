@@ -7,7 +7,6 @@ import type { Clock } from '../../src/clock.js';
 import type { PoolConfig } from '../../src/config/pool-schema.js';
 import type { Config } from '../../src/config/schema.js';
 import type { Random } from '../../src/random.js';
-import { DEFAULT_WEIGHTS } from '../../src/residual-load.js';
 import type { UpstreamNode } from '../upstream/node.js';
 import { Fleet, type FleetServices } from '../consensus/fleet.js';
 import type { Ledger } from '../consensus/ledger.js';
@@ -85,11 +84,11 @@ export class Pool {
     return adapter;
   }
 
-  configure(config: PoolConfig, adapter: ChainAdapter, { health, limits }: Config): void {
+  configure(config: PoolConfig, adapter: ChainAdapter, { limits }: Config): void {
     this.adapter = adapter;
     this.config = config;
     this.bufferedAnswer = limits.bufferedAnswer;
-    this.policy = policies[config.policy](this.random, health.weights ?? DEFAULT_WEIGHTS);
+    this.policy = policies[config.policy](this.random);
     this.recall = config.cache > 0 ? new Recall(this, config.cache) : undefined;
     this.fleet.configure(config, adapter);
   }

@@ -28,6 +28,7 @@ export class UpstreamNode {
     private readonly fleet: { identified(): void },
   ) {
     this.name = config.name;
+    health.traffic = this.load;
   }
 
   get cores(): number {

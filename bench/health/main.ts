@@ -43,11 +43,12 @@ async function storeHistory(): Promise<void> {
 /** The age of a node's latest sample at each new forecast. Skipped samples lower the count. */
 async function forecastDelays(health: NodeHealth, until: number): Promise<number[]> {
   const delays: number[] = [];
-  let [step] = health.forecast;
+  let [step] = health.signals.forecast;
   while (Date.now() < until) {
     await sleep(20);
-    if (health.forecast[0] !== step) delays.push(Date.now() - (health.sample?.at ?? NaN));
-    [step] = health.forecast;
+    if (health.signals.forecast[0] !== step)
+      delays.push(Date.now() - (health.signals.sample?.at ?? NaN));
+    [step] = health.signals.forecast;
   }
   return delays.sort((a, b) => a - b);
 }
@@ -59,12 +60,13 @@ const startedAt = clock.now();
 const store = await openStore();
 const service = new HealthService({ clock, store, record: console.error });
 const tokens = { shared: TOKEN, perNode: new Map<string, string>() };
-await service.configure({
+const prepared = await service.prepare({
   health: healthSchema.parse({ forecaster }),
   baseDir: '.',
   nodes,
   tokens,
 });
+prepared.commit();
 const configureMs = clock.now() - startedAt;
 const server = createServer().on('upgrade', service.handleUpgrade.bind(service));
 await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -5,7 +5,7 @@ import {
   type HealthModule,
   type Observation,
 } from '../health/module.js';
-import { toFraction } from './learner-module.js';
+import { toFraction } from '../residual-load.js';
 import { Blend } from './blend.js';
 
 export interface Candidate {

@@ -1,5 +1,6 @@
 import { FORECAST_STEPS, type CreateHealthModule, type LoadSample } from '../health/module.js';
 import { seededRandom } from '../random.js';
+import { toFraction } from '../residual-load.js';
 import type { Learner, LearnerKind } from './learner.js';
 
 const WARM_UP_SAMPLES = 600;
@@ -64,8 +65,4 @@ export function learnerModule(kind: LearnerKind): CreateHealthModule {
       forget: (node) => void nodes.delete(node),
     };
   };
-}
-
-export function toFraction(value: number): number {
-  return Math.min(1, Math.max(0, value));
 }

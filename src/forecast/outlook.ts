@@ -1,4 +1,4 @@
-import { toFraction } from './learner-module.js';
+import { toFraction } from '../residual-load.js';
 import { LeastSquares } from './algorithms/least-squares.js';
 
 const OUTLOOK_HOURS = 6;

@@ -1,13 +1,30 @@
 /** Seconds of residual load that a forecast covers. */
 export const FORECAST_STEPS = 10;
+/** Most requests end within this many seconds of the latest sample, so forecasts are scored here. */
+export const ROUTING_STEPS = 2;
+
+/** What takes capacity without showing as the node's use of the CPU, as fractions of the time. */
+export interface Contention {
+  /** CPU time that the hypervisor gave to other guests. */
+  readonly steal?: number;
+  /** CPU time spent idle while waiting for a disk. */
+  readonly iowait?: number;
+  /** The kernel's pressure stall figures: time in which some task waited for the resource. */
+  readonly cpuPressure?: number;
+  readonly memoryPressure?: number;
+  readonly ioPressure?: number;
+}
 
 /** One second of a node's load. `at` is Unix milliseconds on the balancer's clock. */
-export interface LoadSample {
+export interface LoadSample extends Contention {
   readonly type: 'sample';
   readonly at: number;
   readonly cpu: number;
   readonly memory: number;
+  /** The forecaster is given `available` here, as that is the series which routing needs. */
   readonly residual: number;
+  /** Residual load with the balancer's own traffic taken out, and contention counted in. */
+  readonly available?: number;
 }
 
 /** The mean of a node's samples over the five minutes that begin at `at`. */
@@ -66,10 +83,25 @@ export interface Anomaly {
   readonly message: string;
 }
 
+/** A drop in residual load that a forecaster expects, timed more finely than its steps. */
+export interface Stall {
+  /** Unix milliseconds. */
+  readonly from: number;
+  readonly to: number;
+  /** The residual load that will be lost. */
+  readonly depth: number;
+  /** Milliseconds by which it may come early or late. */
+  readonly margin?: number;
+  /** Milliseconds between its repeats. */
+  readonly period?: number;
+}
+
 /** A module's view of one node. A forecaster fills in `forecast`, a detector `penalty`. */
 export interface Assessment {
   /** Residual load for each of the next `FORECAST_STEPS` seconds, from 0 to 1. */
   readonly forecast?: readonly number[];
+  /** Goes with `forecast`, and may reach beyond it. */
+  readonly stalls?: readonly Stall[];
   /** The model behind the forecast, when that is not the module itself. */
   readonly model?: string;
   /** The share of its traffic that the node should lose, from 0 to 1. */
@@ -77,6 +109,8 @@ export interface Assessment {
   readonly anomalies?: readonly Anomaly[];
   /** Shown in status, such as training progress. */
   readonly note?: string;
+  /** Things for the operator to mend, such as a log that cannot be read. */
+  readonly warnings?: readonly string[];
 }
 
 /** A forecaster or a detector. It runs on a worker thread, and must answer promptly. */

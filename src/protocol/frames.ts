@@ -1,4 +1,4 @@
-import type { LogBatch } from '../health/module.js';
+import type { Contention, LogBatch } from '../health/module.js';
 
 export const AGENT_PATH = '/v1/agent';
 /** An optional request header that lets the balancer say whose token was wrong. */
@@ -14,7 +14,7 @@ export interface HelloFrame {
   readonly cores: number;
 }
 
-export interface SampleFrame {
+export interface SampleFrame extends Contention {
   readonly type: 'sample';
   /** Unix milliseconds on the agent's clock, which is used only to warn that it is wrong. */
   readonly at: number;

@@ -32,6 +32,11 @@ const SCHEMAS = new Map<unknown, z.ZodType<AgentFrame>>(
       cpu: fraction,
       memory: fraction,
       residual: fraction,
+      steal: fraction.optional(),
+      iowait: fraction.optional(),
+      cpuPressure: fraction.optional(),
+      memoryPressure: fraction.optional(),
+      ioPressure: fraction.optional(),
     }),
     z.object({
       type: z.literal('log'),

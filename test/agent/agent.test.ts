@@ -19,8 +19,8 @@ test('reports several nodes to several balancers, and stops cleanly', async () =
     service.node('a'),
     service.node('b'),
   ])) {
-    await expect.poll(() => health.sample).toBeDefined();
-    const { cpu, memory, residual } = health.sample!;
+    await expect.poll(() => health.signals.sample).toBeDefined();
+    const { cpu, memory, residual } = health.signals.sample!;
     expect(memory).toBeGreaterThan(0);
     expect(residual).toBeCloseTo(0.5 * (1 - cpu) + 0.5 * (1 - memory), 3);
     expect(health.cores).toBeGreaterThanOrEqual(1);
@@ -35,7 +35,7 @@ test('returns when its balancer does', async () => {
   await expect.poll(() => output.stderr).toMatch(/Reporting for "a"/);
   await first.stop();
   const { service } = await startHealth({ port: first.port });
-  await expect.poll(() => service.node('a').sample).toBeDefined();
+  await expect.poll(() => service.node('a').signals.sample).toBeDefined();
 });
 
 test('sends log entries as ids, and none of their text', async () => {
@@ -52,7 +52,7 @@ test('sends log entries as ids, and none of their text', async () => {
   startAgent(url, '--log', log, '--state-dir', dir);
   const logAndLook = () => {
     appendFileSync(log, `${new Date().toISOString()} info stored diagnosis\n`);
-    return service.node('a').notes.join();
+    return service.node('a').signals.notes.join();
   };
   await expect.poll(logAndLook, { interval: 500 }).toMatch(/"template":\d+/);
   expect(logAndLook()).not.toContain('diagnosis');
@@ -119,7 +119,7 @@ test('connects over TLS with a client certificate, and only to a balancer that i
   const { output } = startAgent(url);
   await expect.poll(() => output.stderr).toMatch(/self.signed certificate/);
   startAgent(url, '--tls-ca', certFile, '--tls-cert', certFile, '--tls-key', keyFile);
-  await expect.poll(() => service.node('a').sample).toBeDefined();
+  await expect.poll(() => service.node('a').signals.sample).toBeDefined();
 });
 
 test.each([

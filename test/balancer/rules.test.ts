@@ -12,7 +12,6 @@ import { Budget } from '../../balancer/proxy/budget.js';
 import { choose } from '../../balancer/proxy/choose.js';
 import { policies } from '../../balancer/proxy/policies/policies.js';
 import { seededRandom } from '../../src/random.js';
-import { DEFAULT_WEIGHTS } from '../../src/residual-load.js';
 import { ManualClock } from '../support/manual-clock.js';
 
 const BLOCK_TIME = 10_000;
@@ -94,7 +93,7 @@ test.each(Object.keys(policies))(
           const replicas = nodes.map(({ height, inFlight, penalty }, index) => {
             const replica = Object.assign(replicaOf(`n${index}`), { height });
             replica.node.load.inFlight = inFlight;
-            replica.node.health.penalty = penalty;
+            replica.node.health.signals = { ...replica.node.health.signals, penalty };
             return replica;
           });
           const demand = {
@@ -104,7 +103,7 @@ test.each(Object.keys(policies))(
             preferred: needed,
             maxInFlight: 4,
           };
-          const policy = policies[name as keyof typeof policies](seededRandom(1), DEFAULT_WEIGHTS);
+          const policy = policies[name as keyof typeof policies](seededRandom(1));
           const choice = choose(replicas, demand as never, policy, 0, start);
 
           const highEnough = replicas.filter(({ height }) => height >= needed);

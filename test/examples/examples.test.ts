@@ -19,9 +19,9 @@ test('the example detector penalises a leaking node, and not a steady one', asyn
     steady.sample(0.5, { memory: 0.9 });
     leaking.sample(0.5, { memory: 0.791 + second / 1000 });
   }
-  await expect.poll(() => service.node('a').penalty).toBeCloseTo(0.5);
-  await expect.poll(() => service.node('b').notes).not.toContain('Watching memory.');
-  expect(service.node('b').penalty).toBe(0);
+  await expect.poll(() => service.node('a').signals.penalty).toBeCloseTo(0.5);
+  await expect.poll(() => service.node('b').signals.notes).not.toContain('Watching memory.');
+  expect(service.node('b').signals.penalty).toBe(0);
   expect(events('anomaly')).toMatchObject([{ node: 'a', message: expect.stringMatching(/150 s/) }]);
 });
 

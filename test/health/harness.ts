@@ -37,13 +37,20 @@ export async function startHealth(
     store,
     record: (event) => store.record({ ...event, at: clock.wall() }),
   });
-  const configure = ({ health, nodes = ['a', 'b'], shared = TOKEN, perNode = {} }: Settings) =>
-    service.configure({
-      health: healthSchema.parse({ forecaster: 'none', ...health }),
-      baseDir: dir,
-      nodes,
-      tokens: { shared, perNode: new Map(Object.entries(perNode)) },
-    });
+  const configure = async ({
+    health,
+    nodes = ['a', 'b'],
+    shared = TOKEN,
+    perNode = {},
+  }: Settings) =>
+    (
+      await service.prepare({
+        health: healthSchema.parse({ forecaster: 'none', ...health }),
+        baseDir: dir,
+        nodes,
+        tokens: { shared, perNode: new Map(Object.entries(perNode)) },
+      })
+    ).commit();
   await configure(options);
   const server = createServer().on('upgrade', (...args) => service.handleUpgrade(...args));
   await once(server.listen(options.port ?? 0, '127.0.0.1'), 'listening');

@@ -8,8 +8,8 @@ test("stamps samples with the balancer's time, and only notes a wrong clock", as
   const agent = await connect('a');
   agent.sample(0.7, { at: clock.wall() - 600_000 });
   await agent.settled();
-  expect(service.node('a')).toMatchObject({
-    cores: 4,
+  expect(service.node('a').cores).toBe(4);
+  expect(service.node('a').signals).toMatchObject({
     sample: { at: clock.wall(), residual: 0.7 },
     forecast: Array(10).fill(0.7),
     notes: [expect.stringMatching(/clock is 10 min behind/)],
@@ -23,12 +23,31 @@ test('stops using a silent agent, and closes its link in the end', async () => {
   agent.sample(0.7);
   await agent.settled();
   clock.advance(4000);
-  expect(service.node('a').sample).toBeDefined();
+  expect(service.node('a').signals.sample).toBeDefined();
   clock.advance(2000);
-  expect(service.node('a')).toMatchObject({ sample: undefined, forecast: [] });
+  expect(service.node('a').signals).toMatchObject({ forecast: [] });
+  expect(service.node('a').signals.sample).toBeUndefined();
   expect(events('agent')).toMatchObject([{ node: 'a', message: expect.stringMatching(/silent/) }]);
   clock.advance(30_000);
   expect(await agent.closed).toMatch(/^1006/);
+});
+
+test('does not blame agents for a pause of the balancer', async () => {
+  const manual = new ManualClock();
+  let paused = 0;
+  const clock = {
+    wall: manual.wall,
+    now: () => manual.now() + paused,
+    after: manual.after.bind(manual),
+  };
+  const { service, connect, events } = await startHealth({ clock });
+  const agent = await connect('a');
+  agent.sample(0.7);
+  await agent.settled();
+  paused = 8000;
+  manual.advance(1000);
+  expect(service.node('a').signals.sample).toBeDefined();
+  expect(events('agent')).toEqual([]);
 });
 
 test('applies configured weights, and keeps the latest 300 samples', async () => {
@@ -62,7 +81,7 @@ test("holds a node's own token to that node, and drops it once revoked", async (
   await configure({ perNode: { a: 'rotated' } });
   expect(await a.closed).toMatch(/revoked/);
   b.sample(0.3);
-  await expect.poll(() => service.node('b').sample?.residual).toBe(0.3);
+  await expect.poll(() => service.node('b').signals.sample?.residual).toBe(0.3);
 });
 
 test('lets one agent speak for a node, until it goes quiet', async () => {
@@ -94,7 +113,7 @@ test('skips logs that come too fast, and cuts off a flood', async () => {
   for (let frame = 0; frame < 300; frame++) agent.send({ type: 'log', file: 'f', events: [] });
   agent.sample(0.2);
   await agent.settled();
-  expect(service.node('a').sample?.residual).toBe(0.2);
+  expect(service.node('a').signals.sample?.residual).toBe(0.2);
   expect(service.status().warnings).toEqual([expect.stringMatching(/logs too fast/)]);
   for (let frame = 0; frame < 300; frame++) agent.sample(0.2);
   expect(await agent.closed).toMatch(/128 frames/);

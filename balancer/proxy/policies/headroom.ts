@@ -1,7 +1,5 @@
 import type { Random } from '../../../src/random.js';
-import type { LoadWeights } from '../../../src/residual-load.js';
-import type { UpstreamNode } from '../../upstream/node.js';
-import { Capacity } from './capacity.js';
+import { cheapest, type Pricing } from './cheapest.js';
 import type { Policy } from './policy.js';
 import { Slowness } from './slowness.js';
 
@@ -16,28 +14,45 @@ const OUTLASTING = 0.15;
 /** A hedge may fill a node to this share of its cores, and only a node that is keeping up. */
 const SPARE_CORES = 0.75;
 const SPARE_SLOWNESS = 1.4;
+const HEDGE_SPAN_MS = 100;
+/** A request may take this many times what is expected, and must still miss a coming stall. */
+const SAFETY = 2;
+/** A forecast this much worse than the present is a foreseen slowdown. Less is drift. */
+const FORESEEN_FROM = 1.5;
 
 /**
  * Prices a node by how long a request would take there: how many would share each core, times how
- * slow the node is. The agent's forecast gives the slowness to expect, and answers correct it.
- * The live count matters most, for a signal that is a second old would herd traffic.
+ * slow the node is. The agent gives the slowness to expect, and answers correct it. A slowdown that
+ * is yet to come multiplies the price instead, since no answer so far can speak against it.
  */
-export function headroom(random: Random, weights: LoadWeights): Policy {
-  const capacity = new Capacity(weights);
+export function headroom(random: Random): Policy {
   const slowness = new Slowness();
-  const slownessOf = (node: UpstreamNode, now: number): number =>
-    slowness.of(node, now, capacity.of(node, now));
+
+  const pricing: Pricing = (quote, node, cost, now) => {
+    const { inFlight, work } = node.load;
+    const outlasting = Math.min(node.cores, Math.max(0, work / (cost.ms + 1) - inFlight));
+    const perCore = (inFlight + 1 + OUTLASTING * outlasting) / node.cores;
+    const sharing = Math.max(1, perCore);
+
+    const { capacity } = node.health.signals;
+    let speed = capacity?.meanSpeed(now, SAFETY * sharing * cost.ms);
+    if (capacity && speed && capacity.present > FORESEEN_FROM * speed) {
+      quote.foreseen = capacity.present / speed;
+      speed = capacity.present;
+    }
+    const slow = Math.max(USUAL_SLOWNESS, slowness.of(node, now, speed));
+    quote.present = (sharing + SPREAD * perCore) * slow * (1 + JITTER * random());
+  };
+
   return {
-    price(node, cost, now) {
-      const { inFlight, work } = node.load;
-      const outlasting = Math.min(node.cores, Math.max(0, work / (cost.ms + 1) - inFlight));
-      const perCore = (inFlight + 1 + OUTLASTING * outlasting) / node.cores;
-      const crowding = Math.max(1, perCore) + SPREAD * perCore;
-      return crowding * Math.max(USUAL_SLOWNESS, slownessOf(node, now)) * (1 + JITTER * random());
+    pick: cheapest(pricing, random),
+    hasSpare(node, now) {
+      if (node.load.inFlight + 1 > Math.max(1, SPARE_CORES * node.cores)) return false;
+      const { capacity } = node.health.signals;
+      const speed = capacity?.meanSpeed(now, HEDGE_SPAN_MS);
+      if (capacity && speed && capacity.present > FORESEEN_FROM * speed) return false;
+      return slowness.of(node, now, speed) < SPARE_SLOWNESS;
     },
-    hasSpare: (node, now) =>
-      node.load.inFlight + 1 <= Math.max(1, SPARE_CORES * node.cores) &&
-      slownessOf(node, now) < SPARE_SLOWNESS,
     learn: (measurement, now) => slowness.learn(measurement, now),
   };
 }

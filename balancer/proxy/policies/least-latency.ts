@@ -1,4 +1,5 @@
 import type { Random } from '../../../src/random.js';
+import { cheapest } from './cheapest.js';
 import type { Policy } from './policy.js';
 import { Slowness } from './slowness.js';
 
@@ -8,10 +9,10 @@ const JITTER = 0.15;
 export function leastLatency(random: Random): Policy {
   const slowness = new Slowness();
   return {
-    price: (node, _, now) =>
-      ((node.load.inFlight + 1) / node.cores) *
-      slowness.of(node, now) ** 2 *
-      (1 + JITTER * random()),
+    pick: cheapest((quote, node, _, now) => {
+      const perCore = (node.load.inFlight + 1) / node.cores;
+      quote.present = perCore * slowness.of(node, now) ** 2 * (1 + JITTER * random());
+    }, random),
     hasSpare: (node) => node.load.inFlight === 0,
     learn: (measurement, now) => slowness.learn(measurement, now),
   };

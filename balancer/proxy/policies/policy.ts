@@ -1,4 +1,19 @@
-import type { UpstreamNode } from '../../upstream/node.js';
+import type { NodeHealth } from '../../health/node-health.js';
+import type { NodeLoad } from '../../upstream/node-load.js';
+
+/** What a policy may know of a node. */
+export interface PricedNode {
+  readonly cores: number;
+  readonly load: NodeLoad;
+  readonly health: NodeHealth;
+}
+
+/** A node that is allowed to answer the request. */
+export interface Candidate {
+  readonly node: PricedNode;
+  /** `share` is the part of its usual traffic that the node should get while it slow-starts. */
+  readonly breaker: { share(now: number): number };
+}
 
 /** What one request is expected to take on a node with room to spare, in milliseconds. */
 export interface RouteCost {
@@ -7,24 +22,39 @@ export interface RouteCost {
   readonly hedgeAfter: number;
 }
 
+/**
+ * `failed` is the node's fault. `inconclusive` is anything else short of a good answer, such as a
+ * cancelled hedge or a client's mistake: a good answer would have taken at least as long.
+ */
+export type AttemptResult = 'answered' | 'failed' | 'inconclusive';
+
 /** One finished or abandoned request. */
 export interface Measurement {
-  readonly node: UpstreamNode;
+  readonly node: PricedNode;
   readonly cost: RouteCost;
   readonly elapsed: number;
   /** Requests in flight on the node when this one was sent, itself included. */
   readonly crowd: number;
-  /** False when it was cancelled or failed, so that `elapsed` is only a lower bound. */
-  readonly isComplete: boolean;
+  readonly result: AttemptResult;
+}
+
+export interface Selection<Option> {
+  readonly chosen: Option;
+  /** Those that would have been chosen, but for a slowdown that the forecaster foresees. */
+  readonly avoided: readonly Option[];
 }
 
 /** Chooses among nodes that are all allowed to answer. */
 export interface Policy {
   /** Reads go to the highest nodes alone, rather than to all at the served height. */
   readonly highestOnly?: boolean;
-  /** The node with the lowest price gets the request. Prices are positive. */
-  price(node: UpstreamNode, cost: RouteCost, now: number): number;
+  /** `candidates` must not be empty. Penalties and slow start are applied here. */
+  pick<Option extends Candidate>(
+    candidates: readonly Option[],
+    cost: RouteCost,
+    now: number,
+  ): Selection<Option>;
   /** Whether a hedge sent to the node would delay nothing else. */
-  hasSpare(node: UpstreamNode, now: number): boolean;
+  hasSpare(node: PricedNode, now: number): boolean;
   learn?(measurement: Measurement, now: number): void;
 }

@@ -1,16 +1,29 @@
 import type { Random } from '../../../src/random.js';
-import type { Policy } from './policy.js';
+import type { Candidate, Policy } from './policy.js';
 
 const WITHOUT_AGENT = 0.5;
-const LEAST_SHARE = 0.001;
+const LEAST_WEIGHT = 0.001;
 
-/** The original method: the highest nodes share reads by their forecast residual-load ratio. */
+/** The highest nodes share reads by their forecast residual-load ratio. */
 export function residualShare(random: Random): Policy {
   return {
     highestOnly: true,
-    // In a race of exponential delays, each runner wins in proportion to its rate.
-    price: ({ health }) =>
-      -Math.log(1 - random()) / Math.max(LEAST_SHARE, health.forecast[0] ?? WITHOUT_AGENT),
+    pick(candidates, _, now) {
+      let chosen = candidates[0]!;
+      let total = 0;
+      for (const candidate of candidates) {
+        const weight = weightOf(candidate, now);
+        total += weight;
+        if (random() * total < weight) chosen = candidate;
+      }
+      return { chosen, avoided: [] };
+    },
     hasSpare: () => false,
   };
+}
+
+function weightOf({ node, breaker }: Candidate, now: number): number {
+  const { forecast, penalty } = node.health.signals;
+  const residual = forecast[0] ?? WITHOUT_AGENT;
+  return Math.max(LEAST_WEIGHT, residual * (1 - penalty) * breaker.share(now));
 }

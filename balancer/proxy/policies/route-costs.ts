@@ -35,7 +35,7 @@ export class RouteCosts {
   }
 
   learn(measurement: Measurement): void {
-    const { cost, isComplete } = measurement;
-    if (isComplete && cost instanceof LearntCost) cost.learn(measurement);
+    const { cost, result } = measurement;
+    if (result === 'answered' && cost instanceof LearntCost) cost.learn(measurement);
   }
 }

@@ -1,5 +1,4 @@
-import type { UpstreamNode } from '../../upstream/node.js';
-import type { Measurement } from './policy.js';
+import type { Measurement, PricedNode } from './policy.js';
 
 /** Evidence fades, so that a node that was slow is tried again. */
 const FADE_MS = 700;
@@ -12,6 +11,8 @@ const WEIGHT_OF_GUESS = 0.3;
 const NOISE_MS = 2;
 /** An answer that never came would have taken longer than it was given. */
 const UNFINISHED = 1.5;
+/** A failure counts as an answer at least this slow, or failing fast would attract traffic. */
+const FAILURE = 4;
 
 interface Evidence {
   mean: number;
@@ -24,10 +25,10 @@ interface Evidence {
  * The root keeps one outlier from driving traffic away, and lets a slow node help in a rush.
  */
 export class Slowness {
-  private readonly evidence = new WeakMap<UpstreamNode, Evidence>();
+  private readonly evidence = new WeakMap<PricedNode, Evidence>();
 
   /** Weighs recent answers against `speed`, the share of full speed that an agent expects. */
-  of(node: UpstreamNode, now: number, speed?: number): number {
+  of(node: PricedNode, now: number, speed?: number): number {
     const expected = speed === undefined ? 1 : 1 / Math.sqrt(speed);
     const evidence = this.evidence.get(node);
     if (!evidence) return expected;
@@ -36,12 +37,13 @@ export class Slowness {
     return (weight * evidence.mean + trust * expected) / (weight + trust);
   }
 
-  learn({ node, cost, elapsed, crowd, isComplete }: Measurement, now: number): void {
+  learn({ node, cost, elapsed, crowd, result }: Measurement, now: number): void {
     // Time spent sharing cores with our own requests is not the node's fault.
     const sharing = Math.max(1, (crowd + node.load.inFlight + 1) / 2 / node.cores);
     const ratio = (elapsed + NOISE_MS) / (cost.ms * sharing + NOISE_MS);
-    if (!isComplete && Math.sqrt(ratio) < this.of(node, now)) return;
-    const seen = Math.sqrt(isComplete ? ratio : ratio * UNFINISHED);
+    if (result === 'inconclusive' && Math.sqrt(ratio) < this.of(node, now)) return;
+    let seen = Math.sqrt(result === 'answered' ? ratio : ratio * UNFINISHED);
+    if (result === 'failed') seen = Math.max(seen, FAILURE);
 
     let evidence = this.evidence.get(node);
     if (!evidence) this.evidence.set(node, (evidence = { mean: seen, weight: 0, at: now }));

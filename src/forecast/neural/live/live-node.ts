@@ -1,5 +1,5 @@
 import { FORECAST_STEPS, type LoadSample } from '../../../health/module.js';
-import { toFraction } from '../../learner-module.js';
+import { toFraction } from '../../../residual-load.js';
 import { seriesOfSamples } from '../../series.js';
 import type { NetworkForecaster } from '../network-forecaster.js';
 import type { LiveOptions } from '../options.js';
