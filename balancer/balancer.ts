@@ -6,6 +6,7 @@ import type { FleetEvent, RecordEvent } from '../src/events.js';
 import type { Random } from '../src/random.js';
 import { Store } from '../src/store/store.js';
 import { adminHandler } from './admin/admin.js';
+import { Monitor } from './admin/monitor.js';
 import type { Cluster } from './cluster/cluster.js';
 import { Discovery } from './upstream/discovery/discovery.js';
 import { systemNameService, type NameService } from './upstream/discovery/find-nodes.js';
@@ -47,6 +48,7 @@ export class Balancer {
   readonly health: HealthService;
   readonly gateway: Gateway;
   readonly denials: DenialLog;
+  readonly monitor: Monitor;
   readonly observers: AccessObserver[];
   pools: readonly Pool[] = [];
   private readonly audit: AuditLog;
@@ -75,7 +77,8 @@ export class Balancer {
     const sharing = (this.cluster = join?.(this));
     this.discovery = new Discovery(dns, clock, () => this.applyDiscovered());
     this.services = { clock, random, record, saved, sharing, health: this.health };
-    this.observers = [this.denials, this.audit];
+    this.monitor = new Monitor(this);
+    this.observers = [this.denials, this.audit, this.monitor];
     this.gateway = new Gateway(
       config,
       clock,
@@ -108,6 +111,7 @@ export class Balancer {
     try {
       await balancer.cluster?.start();
       await balancer.inTurn(() => balancer.apply(config));
+      balancer.monitor.start();
     } catch (error) {
       await balancer.close();
       throw error;
@@ -169,6 +173,7 @@ export class Balancer {
   async close(): Promise<void> {
     const { gateway, clock, pools } = this;
     gateway.isClosing = true;
+    this.monitor.stop();
     await this.reloading;
     this.discovery.stop();
     this.listeners.turnClientsAway();

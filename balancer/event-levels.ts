@@ -13,13 +13,12 @@ export const OPERATION_KINDS = [
 ];
 
 /** Events that ask nothing of anyone. Any other kind, known here or not, is a problem. */
-export const ROUTINE_KINDS = [...OPERATION_KINDS, 'recovered', 'resolved', 'denial'];
+const ROUTINE_KINDS = [...OPERATION_KINDS, 'recovered', 'resolved', 'denial'];
 
 /** Clients were failed, a node cannot be trusted, or data is at risk. */
 const ERROR_KINDS = new Set([
   'not-serving',
   'failing',
-  'halted',
   'no-writer',
   'write-lost',
   'rollback',

@@ -1,5 +1,5 @@
 import { pino, type DestinationStream, type Logger } from 'pino';
-import type { FleetEvent } from '../src/events.js';
+import { describeEvent, type FleetEvent } from '../src/events.js';
 import { levelOf } from './event-levels.js';
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
@@ -29,8 +29,9 @@ export function createLog({
   );
 }
 
-export function logEvent(log: Logger, { kind, pool, ledger, node, message }: FleetEvent): void {
-  log[levelOf(kind)]({ kind, pool, ledger, node }, message);
+export function logEvent(log: Logger, event: FleetEvent): void {
+  const { kind, pool, ledger, node } = event;
+  log[levelOf(kind)]({ kind, pool, ledger, node }, describeEvent(event));
 }
 
 type Line = Partial<FleetEvent> & { readonly at: number; readonly level: string };

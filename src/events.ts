@@ -10,4 +10,10 @@ export interface FleetEvent {
   readonly node?: string;
 }
 
+/** The message, with the node's name in front if it does not give that itself. */
+export function describeEvent({ node, message }: FleetEvent): string {
+  const isNamed = node === undefined || message.split(/[\s:,]+/).includes(node);
+  return isNamed ? message : `${node}: ${message}`;
+}
+
 export type RecordEvent = (event: Omit<FleetEvent, 'at'>) => void;

@@ -1,12 +1,13 @@
 import type { RequestListener } from 'node:http';
 import { jsonAnswer } from '../../src/chains/answer.js';
 import { messageOf } from '../../src/errors.js';
-import type { Balancer } from '../balancer.js';
 import { AdminError } from './admin-route.js';
 import { apiRoutes } from './api-routes.js';
 import { dashboardRoutes } from './dashboard-routes.js';
+import { historyRoutes } from './history-routes.js';
+import type { AdminHost } from './host.js';
 import { metricsRoute } from './metrics/metrics-route.js';
-import { Traffic } from './metrics/traffic.js';
+import { requestRoutes } from './request-routes.js';
 import { Router } from './router.js';
 
 const CONTENT_POLICY = [
@@ -25,22 +26,22 @@ const SAFE_HEADERS = [
 ].flat();
 
 /** Serves the admin listener. */
-export function adminHandler(balancer: Balancer): RequestListener {
-  const traffic = new Traffic(() => balancer.fleets);
-  balancer.observers.push(traffic);
+export function adminHandler(host: AdminHost): RequestListener {
   const router = new Router([
-    ...apiRoutes(balancer),
-    metricsRoute(balancer, traffic),
-    ...dashboardRoutes(balancer, traffic),
+    ...apiRoutes(host),
+    ...requestRoutes(host),
+    ...historyRoutes(host),
+    metricsRoute(host),
+    ...dashboardRoutes(host),
   ]);
   return (request, response) => {
     void router
-      .answer(request, balancer.config.admin.token)
+      .answer(request, host.config.admin.token)
       .catch((error: unknown) => {
         const status = error instanceof AdminError ? error.status : 500;
         if (status === 401 || status === 403) {
           const address = request.socket.remoteAddress ?? 'an unknown address';
-          balancer.denials.add(`admin access from ${address}: ${messageOf(error)}`);
+          host.denials.add(`admin access from ${address}: ${messageOf(error)}`);
         }
         return jsonAnswer(status, { error: messageOf(error) });
       })

@@ -1,59 +1,59 @@
 import { jsonAnswer, type Answer } from '../../src/chains/answer.js';
-import type { Balancer } from '../balancer.js';
 import { AdminError, type AdminRoute } from './admin-route.js';
-import { explainRequest } from './explain.js';
-import { drain, markNormal, resetHeight, undrain } from './operations.js';
+import type { AdminHost } from './host.js';
+import { drain, markNormal, resetHeight, undrain, type DrainGuard } from './operations.js';
 import { isReady, statusOf } from './status.js';
+import { factsOf } from './verdict/facts.js';
 
 const done = (message: string): Answer => jsonAnswer(200, { message });
 
-export function apiRoutes(balancer: Balancer): AdminRoute[] {
+export function apiRoutes(host: AdminHost): AdminRoute[] {
   return [
     { method: 'GET', path: '/healthz', isOpen: true, answer: () => done('alive') },
     {
       method: 'GET',
       path: '/readyz',
       isOpen: true,
-      answer: (_, query) => readiness(balancer, query),
+      answer: (_, query) => readiness(host, query),
     },
-    { method: 'GET', path: '/api/status', answer: () => jsonAnswer(200, statusOf(balancer)) },
-    {
-      method: 'GET',
-      path: '/api/requests/:id',
-      answer: ({ id = '' }) => jsonAnswer(200, explainRequest(balancer, id)),
-    },
+    { method: 'GET', path: '/api/status', answer: () => jsonAnswer(200, statusOf(host)) },
     {
       method: 'POST',
       path: '/api/nodes/:node/drain',
-      answer: ({ node = '' }, query) => done(drain(balancer, node, query.get('force') === 'true')),
+      answer: ({ node = '' }, query) => done(drain(host, node, guardOf(query))),
     },
     {
       method: 'POST',
       path: '/api/nodes/:node/undrain',
-      answer: ({ node = '' }) => done(undrain(balancer, node)),
+      answer: ({ node = '' }) => done(undrain(host, node)),
     },
     {
       method: 'POST',
       path: '/api/nodes/:node/normal',
       answer({ node = '' }, query) {
         const time = (key: string): number => Date.parse(query.get(key) ?? '');
-        return done(markNormal(balancer, node, time('from'), time('to')));
+        return done(markNormal(host, node, time('from'), time('to')));
       },
     },
     {
       method: 'POST',
       path: '/api/pools/:pool/ledgers/:ledger/reset',
-      answer: ({ pool = '', ledger = '' }) => done(resetHeight(balancer, pool, ledger)),
+      answer: ({ pool = '', ledger = '' }) => done(resetHeight(host, pool, ledger)),
     },
   ];
 }
 
-function readiness(balancer: Balancer, query: URLSearchParams): Answer {
-  const ledgers = balancer.fleets
+function guardOf(query: URLSearchParams): DrainGuard {
+  if (query.get('force') === 'true') return 'none';
+  return query.get('strict') === 'true' ? 'reads-and-writes' : 'reads';
+}
+
+function readiness(host: AdminHost, query: URLSearchParams): Answer {
+  const ledgers = host.pools
     .filter(({ name }) => (query.get('pool') ?? name) === name)
-    .flatMap((fleet) => [...fleet.ledgers.values()])
+    .flatMap((pool) => factsOf(pool).ledgers)
     .filter(({ name }) => (query.get('ledger') ?? name) === name);
   if (ledgers.length === 0) throw new AdminError(503, 'No such pool or ledger is known');
-  const ready = balancer.takesTraffic && isReady(ledgers);
+  const ready = host.takesTraffic && isReady(ledgers);
   return jsonAnswer(ready ? 200 : 503, { ready });
 }

@@ -1,9 +1,8 @@
 import { refusals } from '../../src/chains/refusal.js';
-import type { Balancer } from '../balancer.js';
+import type { Clock } from '../../src/clock.js';
 import type { Trace } from '../proxy/trace.js';
-import { AdminError } from './admin-route.js';
-import { describeResult } from './attempt-results.js';
 import { obstacles, passedOver, type PassedOver } from './passed-over.js';
+import { describeResult, isFailure } from './traffic/outcomes.js';
 
 export interface AttemptExplanation {
   readonly node: string;
@@ -16,7 +15,7 @@ export interface AttemptExplanation {
 }
 
 /** Like the trace that it comes from, it holds no path, header or body. */
-export interface Explanation extends Pick<
+export interface RequestSummary extends Pick<
   Trace,
   'id' | 'pool' | 'ledger' | 'route' | 'source' | 'status' | 'ms'
 > {
@@ -25,9 +24,14 @@ export interface Explanation extends Pick<
   readonly kind: string | null;
   readonly client: string | null;
   readonly outcome: string;
+  /** Through no fault of the caller. */
+  readonly failed: boolean;
   readonly node: string | null;
   readonly height: number | null;
   readonly summary: string;
+}
+
+export interface Explanation extends RequestSummary {
   /** Why no node could be tried, when none was. */
   readonly passedOver: readonly PassedOver[];
   readonly attempts: readonly AttemptExplanation[];
@@ -45,21 +49,11 @@ const ENDINGS = new Map([
   ),
 ]);
 
-export function explainRequest({ gateway, clock }: Balancer, id: string): Explanation {
-  const trace = gateway.traces.find(id);
-  if (trace) return explain(trace, clock.wall() - clock.now());
-  throw new AdminError(
-    404,
-    "No recent request has this id. Take it from a reply's x-request-id header, and ask the " +
-      'balancer that gave it soon, as only its latest requests are kept',
-  );
-}
-
-function explain(trace: Trace, wallOffset: number): Explanation {
-  const { id, pool, ledger, route, source, status, ms, attempts } = trace;
+export function summarize(trace: Trace, clock: Clock): RequestSummary {
+  const { id, pool, ledger, route, source, status, ms } = trace;
   return {
     id,
-    at: Math.round(trace.startedAt + wallOffset),
+    at: Math.round(trace.startedAt + clock.wall() - clock.now()),
     pool,
     ledger,
     route,
@@ -67,13 +61,20 @@ function explain(trace: Trace, wallOffset: number): Explanation {
     client: trace.client ?? null,
     status,
     outcome: trace.outcome || 'under-way',
+    failed: isFailure(trace),
     source,
     node: trace.node ?? null,
     height: trace.height < 0 ? null : trace.height,
     ms,
-    summary: ENDINGS.get(trace.outcome) ?? describeReply(trace),
+    summary: describeEnding(trace),
+  };
+}
+
+export function explain(trace: Trace, clock: Clock): Explanation {
+  return {
+    ...summarize(trace, clock),
     passedOver: trace.fruitless ? obstacles(trace.fruitless) : [],
-    attempts: attempts.map((attempt) => ({
+    attempts: trace.attempts.map((attempt) => ({
       node: attempt.node,
       neededHeight: attempt.needed > 0 ? attempt.needed : null,
       hedge: attempt.isHedge,
@@ -81,11 +82,14 @@ function explain(trace: Trace, wallOffset: number): Explanation {
       ms: attempt.ms,
       passedOver: passedOver(attempt, trace),
     })),
-    parts: trace.parts?.map((part) => explain(part, wallOffset)) ?? [],
+    parts: trace.parts?.map((part) => explain(part, clock)) ?? [],
   };
 }
 
-function describeReply({ kind, source, node = 'a node', height, outcome }: Trace): string {
+function describeEnding({ kind, source, node = 'a node', height, outcome, status }: Trace): string {
+  const known = ENDINGS.get(outcome);
+  if (known !== undefined) return known;
+  if (source === 'balancer' && status >= 400) return `The balancer refused it (${outcome}).`;
   if (kind === 'batch') return 'It was a batch, and each call was routed by itself.';
   const basis = height < 0 ? '' : ` at height ${height}`;
   return {

@@ -1,34 +1,44 @@
-import { writersOf } from '../../src/config/pool-schema.js';
 import { suggest } from '../../src/config/suggest.js';
-import type { Balancer } from '../balancer.js';
-import type { UpstreamNode } from '../upstream/node.js';
 import type { Fleet } from '../consensus/fleet.js';
-import type { Replica } from '../consensus/replica.js';
+import type { UpstreamNode } from '../upstream/node.js';
 import { AdminError } from './admin-route.js';
+import type { AdminHost } from './host.js';
+import { statusOf, type NodeStatus, type PoolStatus } from './status.js';
+import { drainRisks } from './verdict/drain-guard.js';
 
-function findNode({ fleets }: Balancer, name: string): { fleet: Fleet; node: UpstreamNode } {
-  for (const fleet of fleets) {
+/** The risks for which a drain is turned down. */
+export type DrainGuard = 'none' | 'reads' | 'reads-and-writes';
+
+export function findNode({ pools }: AdminHost, name: string): { fleet: Fleet; node: UpstreamNode } {
+  for (const { fleet } of pools) {
     const node = fleet.nodes.find((candidate) => candidate.name === name);
     if (node) return { fleet, node };
   }
-  const names = fleets.flatMap(({ nodes }) => nodes.map((node) => node.name));
+  const names = pools.flatMap(({ fleet }) => fleet.nodes.map((node) => node.name));
   throw new AdminError(404, `There is no such node. ${suggest(name, names)}`);
 }
 
-export function drain(balancer: Balancer, name: string, force: boolean): string {
-  const { fleet, node } = findNode(balancer, name);
-  const loss = node.drained ? undefined : lossWithout(node, fleet);
-  if (loss !== undefined && !force) {
-    throw new AdminError(409, `${name} is ${loss}. Use --force to drain it all the same`);
+export function drain(host: AdminHost, name: string, guard: DrainGuard): string {
+  const { fleet, node } = findNode(host, name);
+  if (node.drained) return `${name} was drained already`;
+  const pool = statusOf(host).pools.find((one) => one.name === fleet.name) as PoolStatus;
+  const { reads, writes } = drainRisks(
+    pool.nodes.find((one) => one.name === name) as NodeStatus,
+    pool,
+  );
+  const risk = reads ?? writes;
+  if ((reads && guard !== 'none') || (writes && guard === 'reads-and-writes')) {
+    throw new AdminError(409, `${risk ?? ''}. Use --force to drain it all the same`);
   }
   fleet.setDrained(node, true);
-  const message = `${name} was drained${loss === undefined ? '' : ` by force, as ${loss}`}`;
+  const message = `${name} was drained${reads ? ' by force' : ''}${risk ? `. ${risk}` : ''}`;
   fleet.record({ kind: 'drain', node: name, message });
   return message;
 }
 
-export function undrain(balancer: Balancer, name: string): string {
-  const { fleet, node } = findNode(balancer, name);
+export function undrain(host: AdminHost, name: string): string {
+  const { fleet, node } = findNode(host, name);
+  if (!node.drained) return `${name} was not drained`;
   fleet.setDrained(node, false);
   const message = `${name} was undrained`;
   fleet.record({ kind: 'undrain', node: name, message });
@@ -36,7 +46,8 @@ export function undrain(balancer: Balancer, name: string): string {
 }
 
 /** Forgets a served height, so that reads may go back to whatever the nodes hold now. */
-export function resetHeight({ fleets }: Balancer, pool: string, ledgerName: string): string {
+export function resetHeight(host: AdminHost, pool: string, ledgerName: string): string {
+  const fleets = host.pools.map(({ fleet }) => fleet);
   const fleet = fleets.find(({ name }) => name === pool);
   const ledger = fleet?.ledgers.get(ledgerName);
   if (!fleet || !ledger) {
@@ -51,27 +62,14 @@ export function resetHeight({ fleets }: Balancer, pool: string, ledgerName: stri
   return message;
 }
 
-export function markNormal(balancer: Balancer, name: string, from: number, to: number): string {
-  const { fleet } = findNode(balancer, name);
+export function markNormal(host: AdminHost, name: string, from: number, to: number): string {
+  const { fleet } = findNode(host, name);
   if (Number.isNaN(from) || !(from < to)) {
     throw new AdminError(400, 'Give "from" and "to" as ISO 8601 times, the earlier one first');
   }
-  balancer.health.observe(name, { type: 'normal', from, to });
+  host.health.observe(name, { type: 'normal', from, to });
   const period = `${new Date(from).toISOString()} to ${new Date(to).toISOString()}`;
   const message = `${name} was marked as normal from ${period}`;
   fleet.record({ kind: 'mark-normal', node: name, message });
   return message;
-}
-
-function lossWithout(node: UpstreamNode, fleet: Fleet): string | undefined {
-  const isOnly = (replicas: readonly Replica[]): boolean =>
-    replicas.length === 1 && replicas[0]?.node === node;
-  for (const { name, holders, usable } of fleet.ledgers.values()) {
-    if (isOnly(holders)) return `the last holder of the served height of ${name}`;
-    const writers = writersOf(fleet.config, name) ?? [];
-    if (isOnly(usable.filter((replica) => writers.includes(replica.node.name)))) {
-      return `the last writer of ${name}`;
-    }
-  }
-  return undefined;
 }

@@ -3,14 +3,12 @@ import { MAIN, type ChainAdapter } from '../../src/chains/adapter.js';
 import { repeat, type Clock, type Timer } from '../../src/clock.js';
 import type { NodeConfig, PoolConfig } from '../../src/config/pool-schema.js';
 import type { RecordEvent } from '../../src/events.js';
-import type { NodeCondition } from '../../src/health/module.js';
 import type { NodeHealth } from '../health/node-health.js';
 import { ChainTime } from './chain-time.js';
 import { UpstreamNode } from '../upstream/node.js';
 import { Ledger, type LedgerHost } from './ledger.js';
 import { NodeLink } from '../upstream/transport.js';
 import type { SavedState } from './saved-state.js';
-import { StateReporter } from './state-reporter.js';
 
 export interface FleetServices {
   readonly clock: Clock;
@@ -18,7 +16,6 @@ export interface FleetServices {
   readonly saved: SavedState;
   readonly health: {
     node(name: string): NodeHealth;
-    observe(node: string, condition: NodeCondition): void;
   };
 }
 
@@ -47,11 +44,9 @@ export class Fleet implements LedgerHost {
     this.time = new ChainTime(this.clock, config.blockTime);
     this.record = (event) => services.record({ ...event, pool: name });
     this.main = this.addLedger(MAIN);
-    const reporter = new StateReporter(this, services.health);
     this.ticker = repeat(this.clock, TICK_MS, () => {
       this.compareClocks();
       this.review();
-      reporter.report();
     });
   }
 

@@ -4,8 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Counter, Histogram } from 'prom-client';
-import { BOUNDS_MS } from '../../balancer/admin/metrics/durations.js';
-import { Traffic } from '../../balancer/admin/metrics/traffic.js';
+import { BOUNDS_MS } from '../../balancer/admin/traffic/durations.js';
 import { statusOf } from '../../balancer/admin/status.js';
 import { Balancer } from '../../balancer/balancer.js';
 import { Trace } from '../../balancer/proxy/trace.js';
@@ -96,15 +95,16 @@ const nanosecondsOf = async (count: (trace: Trace) => void): Promise<number> => 
   });
   return Math.round((1e6 * ms) / REQUESTS);
 };
-const traffic = balancer.observers.find((observer) => observer instanceof Traffic);
 const get = (path: string): Promise<number> =>
   cpuMs(async () => (await fetch(balancer.urls.admin + path)).arrayBuffer());
 console.log({
   nodes: names.length,
-  countingNs: await nanosecondsOf((trace) => traffic?.finished(trace, undefined)),
+  countingNs: await nanosecondsOf((trace) =>
+    balancer.monitor.finished(trace, undefined, '127.0.0.1'),
+  ),
   promClientCountingNs: await nanosecondsOf(usualCounting()),
   scrapeMs: await get('/metrics'),
-  dashboardUpdateMs: await get('/api/live'),
+  dashboardUpdateMs: await get('/api/status'),
 });
 
 await balancer.close();

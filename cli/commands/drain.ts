@@ -14,7 +14,7 @@ export function register(program: Command): void {
     .description('stop sending new requests to a node')
     .option('--wait', 'return once its requests in flight have finished')
     .addOption(durationOption('--timeout', 'how long to wait', '2m'))
-    .option('--force', "drain a ledger's last writer or holder")
+    .option('--force', 'drain it even if the other nodes cannot serve without it')
     .action(async (name: string, options: Options) => {
       const admin = new AdminClient(options);
       const path = `/api/nodes/${encodeURIComponent(name)}/drain?force=${String(options.force ?? false)}`;

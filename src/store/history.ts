@@ -4,6 +4,7 @@ import Sqlite, { type Database } from 'better-sqlite3';
 import { messageOf, UserError } from '../errors.js';
 import type { FleetEvent } from '../events.js';
 import type { LoadSample, Rollup } from '../health/module.js';
+import { searchEvents } from './event-search.js';
 import { DATABASE_FILE, schemaVersion } from './schema.js';
 
 const ALL = -1;
@@ -43,16 +44,7 @@ export class History {
 
   /** The latest events, newest first. */
   events(limit = ALL): FleetEvent[] {
-    return this.db
-      .prepare<[number], string>(
-        // A JSON merge patch leaves out the columns that are null.
-        `SELECT json_patch('{}', json_object('at', at, 'kind', kind, 'message', message,
-           'pool', pool, 'ledger', ledger, 'node', node))
-         FROM events ORDER BY id DESC LIMIT ?`,
-      )
-      .pluck()
-      .all(limit)
-      .map((json) => JSON.parse(json) as FleetEvent);
+    return searchEvents(this.db, { limit }).map(({ event }) => event);
   }
 
   state(module: string, key: string): Uint8Array | undefined {

@@ -3,6 +3,7 @@ import { outlook, OUTLOOK_ROLLUPS } from '../forecast/outlook.js';
 import type { Rollup } from '../health/module.js';
 import { type PackedSamples, packSamples } from '../health/packed-samples.js';
 import type { DatabaseFile } from './database-file.js';
+import { type EventQuery, searchEvents, type StoredEvent } from './event-search.js';
 import { History } from './history.js';
 import {
   insertEvents,
@@ -56,6 +57,11 @@ export class Operations {
 
   events(limit: number): FleetEvent[] {
     return this.read((history) => history.events(limit)) ?? [];
+  }
+
+  /** Undefined when the file cannot be read, which is not the same as finding nothing. */
+  searchEvents(query: EventQuery): StoredEvent[] | undefined {
+    return this.file.read((db) => searchEvents(db, query));
   }
 
   close(): void {

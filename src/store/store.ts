@@ -6,6 +6,7 @@ import { messageOf } from '../errors.js';
 import type { FleetEvent } from '../events.js';
 import type { LoadSample } from '../health/module.js';
 import type { Args, Call, Method, Result, StoreLine, StoreMessage } from './calls.js';
+import type { EventQuery, StoredEvent } from './event-search.js';
 import { DATABASE_FILE } from './schema.js';
 import type { Retention, SampleRow } from './writes.js';
 
@@ -83,6 +84,13 @@ export class Store {
   /** Newest first, from memory. */
   recentEvents(limit: number): readonly FleetEvent[] {
     return this.recent.slice(Math.max(0, this.recent.length - limit)).reverse();
+  }
+
+  /** Newest first, from all that is stored and all that was waiting to be. */
+  async searchEvents(query: EventQuery): Promise<StoredEvent[] | undefined> {
+    await this.flushing;
+    await this.flush();
+    return this.call('searchEvents', query);
   }
 
   addSample(node: string, { at, cpu, memory, residual }: LoadSample): void {

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { Traffic } from '../../balancer/admin/metrics/traffic.js';
+import { Traffic } from '../../balancer/admin/traffic/traffic.js';
 import { Trace } from '../../balancer/proxy/trace.js';
 import { RECORD, startAschPool } from '../support/asch-pool.js';
 import { poolOf } from '../support/balancer.js';
@@ -64,15 +64,16 @@ it('lets nothing that a client writes into a label', async () => {
 });
 
 it('caps the routes of an adapter that names too many', () => {
-  const traffic = new Traffic(() => []);
+  const traffic = new Traffic();
   for (let route = 0; route < 1000; route++) {
-    traffic.finished(
+    traffic.count(
       Object.assign(new Trace('', 0), { route: `r${route}`, outcome: 'good' }),
+      undefined,
       undefined,
     );
   }
-  expect(traffic.pool('').routes.size).toBe(201);
-  expect(traffic.pool('').routes.get('other')?.get('good')?.count).toBe(800);
+  expect(traffic.pools.of('').routes.size).toBe(201);
+  expect(traffic.pools.of('').routes.get('other')?.get('good')?.count).toBe(800);
 });
 
 it('needs the admin token for data, and none for the page', async () => {
@@ -81,7 +82,7 @@ it('needs the admin token for data, and none for the page', async () => {
     Promise.all(paths.map(async (path) => (await fetch(admin + path, { headers })).status));
   const data = [
     '/metrics',
-    '/api/live',
+    '/api/events',
     '/api/recent-load',
     '/api/requests/x',
     '/api/requests/%zz',

@@ -1,5 +1,5 @@
 import type { Live, LoadPoint, RecentLoad } from '../dashboard-routes.js';
-import { BOUNDS_MS } from '../metrics/durations.js';
+import { BOUNDS_MS } from '../traffic/durations.js';
 import type { NodeStatus } from '../status.js';
 
 export const CHART_SECONDS = 60;

@@ -1,34 +1,38 @@
 import { setImmediate } from 'node:timers/promises';
-import { AggregatorRegistry, prometheusContentType } from 'prom-client';
-import type { Balancer } from '../../balancer.js';
+import { Registry, type Metric } from 'prom-client';
 import type { AdminRoute } from '../admin-route.js';
+import type { AdminHost } from '../host.js';
 import { statusOf, type Status } from '../status.js';
-import { counter, gauge, type Family, type Row } from './family.js';
-import { ledgerFamilies, nodeFamilies } from './fleet-families.js';
-import { trafficFamilies } from './traffic-families.js';
-import type { Traffic } from './traffic.js';
+import { counter, gauge, type Row } from './collectors.js';
+import { nodeMetrics, poolMetrics } from './fleet-metrics.js';
+import { trafficMetrics } from './traffic-metrics.js';
 
 /** Each scrape is built afresh, so a node that has left takes its series with it. */
-export function metricsRoute(balancer: Balancer, traffic: Traffic): AdminRoute {
+export function metricsRoute(host: AdminHost): AdminRoute {
   return {
     method: 'GET',
     path: '/metrics',
     async answer() {
-      const status = statusOf(balancer);
-      const families = [
-        ...trafficFamilies(balancer.fleets, traffic),
-        ...ledgerFamilies(balancer.fleets),
-        ...nodeFamilies(status.pools),
-        ...ownFamilies(balancer, status),
+      const status = statusOf(host);
+      const registry = new Registry();
+      const metrics = [
+        ...trafficMetrics(status.pools, host.monitor.traffic),
+        ...poolMetrics(status.pools),
+        ...nodeMetrics(status.pools),
+        ...ownMetrics(host, status),
       ];
-      const parts = [];
-      for (const family of families) {
+      for (const metric of metrics) registry.registerMetric(metric);
+      let text = '';
+      for (const { name } of registry.getMetricsAsArray()) {
         // Requests are served in between, since a large fleet's text is slow to write.
         await setImmediate();
-        parts.push(Buffer.from(await AggregatorRegistry.aggregate([[family]]).metrics()));
+        text += `${await registry.getSingleMetricAsString(name)}\n`;
       }
-      const headers = ['content-type', prometheusContentType];
-      return { status: 200, headers, body: Buffer.concat(parts) };
+      return {
+        status: 200,
+        headers: ['content-type', registry.contentType],
+        body: Buffer.from(text),
+      };
     },
   };
 }
@@ -36,7 +40,10 @@ export function metricsRoute(balancer: Balancer, traffic: Traffic): AdminRoute {
 const single = (value: Row[1]): Row[] => [[{}, value]];
 
 /** prom-client's default metrics are left out, as they sample the event loop 100 times a second. */
-function ownFamilies({ problems, gateway }: Balancer, { ready, health }: Status): Family[] {
+function ownMetrics(
+  { problems, gateway, monitor }: AdminHost,
+  { ready, health }: Status,
+): Metric[] {
   const { user, system } = process.cpuUsage();
   const { accuracy, modules } = health;
   return [
@@ -45,6 +52,11 @@ function ownFamilies({ problems, gateway }: Balancer, { ready, health }: Status)
       'problems',
       'Faults of the balancer itself, such as a failed reload or a full disk.',
       single(problems.length),
+    ),
+    counter(
+      'paused_seconds_total',
+      'Time for which the balancer itself did not run.',
+      single(monitor.pausedMs / 1000),
     ),
     gauge('requests_in_flight', 'HTTP requests under way.', single(gateway.visits)),
     gauge(

@@ -1,50 +1,63 @@
-import type { Fleet } from '../../consensus/fleet.js';
-import type { Ledger } from '../../consensus/ledger.js';
-import type { NodeStatus, PoolStatus, ReplicaStatus } from '../status.js';
-import { canServe, headroomShortage } from '../warnings.js';
-import { counter, gauge, type Family, type Row } from './family.js';
+import type { Metric } from 'prom-client';
+import type { NodeStatus, PoolStatus } from '../status.js';
+import type { LedgerFacts, ReplicaFacts } from '../verdict/facts.js';
+import { counter, gauge, type Row } from './collectors.js';
 
-export function ledgerFamilies(fleets: readonly Fleet[]): Family[] {
-  const perLedger = (read: (ledger: Ledger, fleet: Fleet) => Row[1]): Row[] =>
-    fleets.flatMap((fleet) =>
-      [...fleet.ledgers.values()].map((ledger): Row => [
-        { pool: fleet.name, ledger: ledger.name },
-        read(ledger, fleet),
-      ]),
+export function poolMetrics(pools: readonly PoolStatus[]): Metric[] {
+  const perLedger = (read: (ledger: LedgerFacts) => Row[1]): Row[] =>
+    pools.flatMap((pool) =>
+      pool.ledgers.map((ledger): Row => [{ pool: pool.name, ledger: ledger.name }, read(ledger)]),
     );
   return [
     gauge(
-      'ledger_served_height',
-      'The highest block that a reply may have been based on.',
-      perLedger(({ served }) => served.tip?.head.height),
-    ),
-    gauge('ledger_serving', 'Whether reads can be answered.', perLedger(canServe)),
-    gauge(
-      'ledger_holders',
-      'Usable nodes at the served height.',
-      perLedger(({ holders }) => holders.length),
+      'pool_verdict',
+      'Always 1. The label holds the verdict on the pool.',
+      pools.map(({ name, verdict }) => [{ pool: name, state: verdict.state }, 1]),
     ),
     gauge(
-      'ledger_idle_blocks',
-      'Block times since the served height last moved.',
-      perLedger(
-        ({ clock, served }, { config }) => (clock.now() - served.movedAt) / config.blockTime,
+      'condition',
+      'Present while a condition lasts. Those of drained nodes are left out.',
+      pools.flatMap(({ name: pool, verdict }) =>
+        verdict.conditions.map(({ kind, severity, ledger = '', node = '' }): Row => [
+          { pool, ledger, node, kind, severity },
+          1,
+        ]),
       ),
-    ),
-    counter(
-      'ledger_reversals_total',
-      'Times that the served block was given up, by a fall, a change of branch or a reset.',
-      perLedger(({ served }) => served.epoch),
     ),
     gauge(
       'pool_headroom_shortage',
       'Whether the pool is expected to run short of headroom in the coming hours.',
-      fleets.map((fleet) => [{ pool: fleet.name }, headroomShortage(fleet) !== undefined]),
+      pools.map(({ name, headroomWarning }) => [{ pool: name }, headroomWarning !== undefined]),
+    ),
+    gauge(
+      'ledger_served_height',
+      'The highest block that a reply may have been based on.',
+      perLedger(({ servedHeight }) => servedHeight),
+    ),
+    gauge(
+      'ledger_serving',
+      'Whether reads are answered.',
+      perLedger(({ serving }) => serving),
+    ),
+    gauge(
+      'ledger_holders',
+      'Usable nodes at the served height.',
+      perLedger(({ holders }) => holders),
+    ),
+    gauge(
+      'ledger_idle_blocks',
+      'Block times since the served height last moved.',
+      perLedger(({ idleMs, blockTimeMs }) => idleMs / blockTimeMs),
+    ),
+    counter(
+      'ledger_reversals_total',
+      'Times that the served block was given up, by a fall, a change of branch or a reset.',
+      perLedger(({ reversals }) => reversals),
     ),
   ];
 }
 
-export function nodeFamilies(pools: readonly PoolStatus[]): Family[] {
+export function nodeMetrics(pools: readonly PoolStatus[]): Metric[] {
   const nodes = pools.flatMap(({ name: pool, nodes }) =>
     nodes.map((node) => ({ labels: { pool, node: node.name }, node })),
   );
@@ -56,9 +69,14 @@ export function nodeFamilies(pools: readonly PoolStatus[]): Family[] {
   );
   const perNode = (read: (node: NodeStatus) => Row[1]): Row[] =>
     nodes.map(({ labels, node }) => [labels, read(node)]);
-  const perReplica = (read: (replica: ReplicaStatus) => Row[1]): Row[] =>
+  const perReplica = (read: (replica: ReplicaFacts) => Row[1]): Row[] =>
     replicas.map(({ labels, replica }) => [labels, read(replica)]);
   return [
+    gauge(
+      'node_verdict',
+      'Always 1. The label holds the verdict on the node, over all its ledgers.',
+      nodes.map(({ labels, node }) => [{ ...labels, state: node.verdict.state }, 1]),
+    ),
     gauge(
       'node_state',
       'Always 1. The label holds the state of the node on the ledger.',

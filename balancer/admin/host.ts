@@ -1,0 +1,15 @@
+import type { LoadedConfig } from '../../src/config/load-config.js';
+import type { Store } from '../../src/store/store.js';
+import type { Traces } from '../proxy/trace.js';
+import type { Monitor, MonitorHost } from './monitor.js';
+
+/** What the admin listener needs of the balancer. */
+export interface AdminHost extends MonitorHost {
+  readonly config: LoadedConfig;
+  readonly monitor: Monitor;
+  readonly store: Store;
+  /** What is wrong with the balancer itself, in plain words. */
+  readonly problems: readonly string[];
+  readonly denials: { add(denial: string): void };
+  readonly gateway: { readonly traces: Traces; readonly visits: number };
+}

@@ -1,0 +1,136 @@
+// What probes and agents say of a pool, as plain data. The verdict and status read nothing else.
+import { writersOf } from '../../../src/config/pool-schema.js';
+import type { Anomaly } from '../../../src/health/module.js';
+import type { Fleet } from '../../consensus/fleet.js';
+import type { Ledger } from '../../consensus/ledger.js';
+import { describeReplica, type StateAndReason } from '../../consensus/replica-state.js';
+import type { Replica } from '../../consensus/replica.js';
+import { headroomWarning } from '../../health/outlook.js';
+import type { Pool } from '../../proxy/pool.js';
+
+export interface ReplicaFacts extends StateAndReason {
+  readonly height: number | null;
+  /** Blocks under the served height. Null when it is not on the served branch. */
+  readonly lag: number | null;
+}
+
+export interface NodeFacts {
+  readonly name: string;
+  /** Without the credentials, path and query, any of which may hold a key. */
+  readonly url: string;
+  readonly version: string | null;
+  readonly backup: boolean;
+  readonly drained: boolean;
+  readonly ledgers: Record<string, ReplicaFacts>;
+  /** How far its clock is ahead of the balancer's. */
+  readonly clockOffsetMs: number;
+  readonly agent: 'none' | 'reporting' | 'silent';
+  readonly cores: number;
+  readonly cpu: number | null;
+  readonly memory: number | null;
+  readonly residual: number | null;
+  readonly forecast: readonly number[];
+  readonly forecaster: string | null;
+  /** Its expected mean residual load in each of the coming hours. */
+  readonly outlook: readonly number[];
+  readonly penalty: number;
+  readonly anomalies: readonly Anomaly[];
+  readonly notes: readonly string[];
+  readonly inFlight: number;
+  readonly sessions: number;
+  readonly requests: number;
+  readonly latencyMs: number | null;
+}
+
+export interface LedgerFacts {
+  readonly name: string;
+  readonly servedHeight: number | null;
+  /** Whether its nodes have been probed and compared. */
+  readonly probed: boolean;
+  /** Whether some node has a height that reads may be given. */
+  readonly serving: boolean;
+  /** How many nodes can answer at the served height. */
+  readonly holders: number;
+  /** The nodes that writes go to. Empty when any node will do. */
+  readonly writers: readonly string[];
+  readonly blockTimeMs: number;
+  /** The time since the served height moved. */
+  readonly idleMs: number;
+  /** How often the served block was given up. */
+  readonly reversals: number;
+}
+
+export interface PoolFacts {
+  readonly name: string;
+  readonly chain: string;
+  readonly policy: string;
+  readonly hasRandomGaps: boolean;
+  readonly headroomWarning: string | undefined;
+  readonly ledgers: readonly LedgerFacts[];
+  readonly nodes: readonly NodeFacts[];
+}
+
+export function factsOf({ name, config, adapter, fleet }: Pool): PoolFacts {
+  const ledgers = [...fleet.ledgers.values()];
+  // Idle nodes that are drained or kept in reserve would hide a shortage on the rest.
+  const working = fleet.nodes.filter(({ drained, config }) => !drained && !config.backup);
+  return {
+    name,
+    chain: config.chain,
+    policy: config.policy,
+    hasRandomGaps: adapter.hasRandomGaps ?? false,
+    headroomWarning: headroomWarning(working.map(({ health }) => health)),
+    ledgers: ledgers.map((ledger) => ledgerFacts(ledger, fleet)),
+    nodes: fleet.nodes.map((node, index) => {
+      const { health, load } = node;
+      const on = (ledger: Ledger): ReplicaFacts =>
+        replicaFacts(ledger.replicas[index] as Replica, ledger, fleet);
+      return {
+        name: node.name,
+        url: node.link.origin,
+        version: node.identity.version ?? null,
+        backup: node.config.backup,
+        drained: node.drained,
+        ledgers: Object.fromEntries(ledgers.map((ledger) => [ledger.name, on(ledger)])),
+        clockOffsetMs: node.clockOffset,
+        agent: health.sample ? 'reporting' : health.cores === undefined ? 'none' : 'silent',
+        cores: node.cores,
+        cpu: health.sample?.cpu ?? null,
+        memory: health.sample?.memory ?? null,
+        residual: health.sample?.residual ?? null,
+        forecast: health.forecast,
+        forecaster: health.forecaster ?? null,
+        outlook: health.outlook,
+        penalty: health.penalty,
+        anomalies: health.anomalies,
+        notes: health.notes,
+        inFlight: load.inFlight,
+        sessions: load.sessions,
+        requests: load.requests,
+        latencyMs: load.latency ?? null,
+      };
+    }),
+  };
+}
+
+function ledgerFacts(ledger: Ledger, { config, clock }: Fleet): LedgerFacts {
+  const { name, served } = ledger;
+  return {
+    name,
+    servedHeight: served.tip?.head.height ?? null,
+    probed: ledger.hasProbedAll || ledger.replicas.length === 0,
+    serving: ledger.best >= ledger.floor && ledger.best >= 0,
+    holders: ledger.holders.length,
+    writers: writersOf(config, name) ?? [],
+    blockTimeMs: config.blockTime,
+    idleMs: Math.round(clock.now() - served.movedAt),
+    reversals: served.epoch,
+  };
+}
+
+function replicaFacts(replica: Replica, ledger: Ledger, { time }: Fleet): ReplicaFacts {
+  const { state, reason } = describeReplica(replica, ledger, time);
+  const height = replica.absence ? null : (replica.tip?.head.height ?? null);
+  const lag = replica.height < 0 ? null : Math.max(0, ledger.served.height - replica.height);
+  return { state, reason, height, lag };
+}

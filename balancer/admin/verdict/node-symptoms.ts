@@ -1,0 +1,133 @@
+import { MAIN } from '../../../src/chains/adapter.js';
+import { LOW_RESIDUAL } from '../../../src/residual-load.js';
+import type { Errors } from '../traffic/error-rate.js';
+import type { Severity, Symptom } from './conditions.js';
+import type { LedgerFacts, NodeFacts, PoolFacts, ReplicaFacts } from './facts.js';
+import { describeErrors, failedShare, percent } from './failures.js';
+
+const FINE = new Set(['healthy', 'unknown']);
+/** States that pass by themselves. Any other keeps the node out until someone acts. */
+const PASSING = new Set(['behind', 'booting', 'syncing', 'resting', 'throttled']);
+
+/** Clients can provoke errors, so a few do not count against a node. */
+const FAILING_SHARE = 0.25;
+const BUSY_CPU = 0.9;
+const FULL_MEMORY = 0.95;
+/** Longer than the short jobs that routing steps around without anyone's help. */
+const BUSY_AFTER_MS = 8000;
+
+/** How long a block may take to reach a healthy node, even one that polls for it once a block. */
+export const replicationMs = ({ blockTimeMs }: LedgerFacts): number =>
+  2 * Math.min(blockTimeMs, 30_000) + 2000;
+
+/** It holds the served block, or lacks only one that is still on its way. */
+export function keepsUp({ state, lag }: ReplicaFacts, ledger: LedgerFacts): boolean {
+  return lag === 0 || (lag === 1 && state !== 'frozen' && ledger.idleMs < replicationMs(ledger));
+}
+
+/** Whether probes show that nothing can be asked of it. */
+export const isAway = (replica: ReplicaFacts | undefined): boolean =>
+  replica?.state === 'down' || replica?.state === 'booting';
+
+type Sign = Omit<Symptom, 'pool' | 'node'>;
+
+/** What is wrong with a node: by probes on each ledger, by its answers, and by its agent. */
+export function nodeSymptoms(
+  node: NodeFacts,
+  pool: PoolFacts,
+  errors: ReadonlyMap<string, Errors>,
+): Symptom[] {
+  const signs = [probed(node, pool), failing(node, pool, errors), ...reported(node)];
+  return signs.flatMap((sign) => (sign ? { ...sign, pool: pool.name, node: node.name } : []));
+}
+
+/** A node is as well as its worst ledger. */
+function probed(node: NodeFacts, pool: PoolFacts): Sign | undefined {
+  const troubles = pool.ledgers.flatMap((ledger) => {
+    const replica = node.ledgers[ledger.name] as ReplicaFacts;
+    const { state } = replica;
+    if (FINE.has(state) || (state === 'behind' && keepsUp(replica, ledger))) return [];
+    const severity: Severity = PASSING.has(state) ? 'warn' : 'bad';
+    const reason = restartOrder(node, ledger, pool) ?? replica.reason;
+    return { ledger, state, severity, reason, afterMs: patience(replica, ledger) };
+  });
+  const [worst] = troubles.sort(
+    (a, b) => Number(b.severity === 'bad') - Number(a.severity === 'bad') || a.afterMs - b.afterMs,
+  );
+  if (!worst) return undefined;
+  const { state, severity, afterMs } = worst;
+  const alike = troubles.filter(({ reason }) => reason === worst.reason);
+  const isEverywhere = alike.length === pool.ledgers.length;
+  const reasons = troubles.map(({ reason, ledger }) => `${reason} (${ledger.name})`);
+  return {
+    topic: 'probes',
+    kind: state,
+    severity,
+    afterMs,
+    ledger: isEverywhere && alike.length > 1 ? undefined : worst.ledger.name,
+    reason: `${node.name} ${isEverywhere ? worst.reason : reasons.join(', and ')}`,
+    ending: `${node.name} passes its probes again`,
+  };
+}
+
+function patience({ state, lag }: ReplicaFacts, ledger: LedgerFacts): number {
+  if (state === 'throttled') return 5000;
+  if (state !== 'behind') return 0;
+  const isFarBehind = (lag ?? 0) * ledger.blockTimeMs > 3 * replicationMs(ledger);
+  return isFarBehind ? 0 : replicationMs(ledger);
+}
+
+/** A side chain that starts while its forger's is dead just dies again. */
+function restartOrder(node: NodeFacts, ledger: LedgerFacts, pool: PoolFacts): string | undefined {
+  const { name, writers } = ledger;
+  const hasLostIt = node.ledgers[name]?.state === 'down' && !isAway(node.ledgers[MAIN]);
+  const forgers = pool.nodes.filter((other) => writers.includes(other.name));
+  const [forger] = forgers;
+  if (!hasLostIt || !forger || !forgers.every(({ ledgers }) => isAway(ledgers[name]))) {
+    return undefined;
+  }
+  return forgers.includes(node)
+    ? 'has lost the side chain that it forges: restart it first, before any other node'
+    : `has lost this side chain, as has its forger: restart ${forger.name} first, and only then ${node.name}`;
+}
+
+function failing(
+  { name }: NodeFacts,
+  pool: PoolFacts,
+  errors: ReadonlyMap<string, Errors>,
+): Sign | undefined {
+  const [worst] = [...errors].sort(([, a], [, b]) => failedShare(b) - failedShare(a));
+  if (!worst || failedShare(worst[1]) < FAILING_SHARE) return undefined;
+  const [ledger, rate] = worst;
+  return {
+    topic: 'answers',
+    kind: 'failing',
+    severity: 'bad',
+    ledger,
+    reason: `${name} failed ${describeErrors(rate, 'requests')}${pool.ledgers.length > 1 ? ` (${ledger})` : ''}`,
+    ending: `${name} has stopped failing requests`,
+  };
+}
+
+function* reported(node: NodeFacts): Generator<Sign> {
+  const { name, cpu, memory, residual, anomalies, penalty, agent } = node;
+  const sign = (kind: string, reason: string): Sign => {
+    return { topic: kind, kind, severity: 'warn', reason: `${name} ${reason}` };
+  };
+  if (cpu !== null && memory !== null && residual !== null) {
+    if (cpu >= BUSY_CPU || memory >= FULL_MEMORY || residual < LOW_RESIDUAL) {
+      const load = `its host uses ${percent(cpu)} of its CPU and ${percent(memory)} of its memory`;
+      const ending = `${name} has headroom again`;
+      yield { ...sign('busy', `is busy: ${load}`), afterMs: BUSY_AFTER_MS, ending };
+    }
+  }
+  // An oddity that costs no traffic is listed with the node, and is no mark against it.
+  if (penalty > 0) {
+    const cause = anomalies[0] ? `: ${anomalies[0].message}` : '';
+    yield sign('anomaly', `loses ${percent(penalty)} of its traffic for an anomaly${cause}`);
+  }
+  if (agent === 'silent') {
+    const reason = 'is routed by latency alone, as its agent has gone silent';
+    yield { ...sign('agent-silent', reason), afterMs: 2000 };
+  }
+}
