@@ -1,6 +1,6 @@
 import type { NodeStatus, PoolStatus, Status } from '../balancer/admin/status.js';
 import type { Condition } from '../balancer/admin/verdict/conditions.js';
-import { POOL_LABELS } from '../balancer/admin/verdict/verdict.js';
+import { describeCondition, POOL_LABELS } from '../balancer/admin/verdict/verdict.js';
 import { formatDuration } from '../src/duration.js';
 import { describeEvent } from '../src/events.js';
 import { formatTable } from './table.js';
@@ -81,7 +81,7 @@ function describePool(pool: PoolStatus, now: number): string[] {
       ['node', 'state', ...ledgers.map((ledger) => ledger.name), ...load],
       rows,
     ),
-    verdict.conditions.map((condition) => describeCondition(condition, now)).join('\n'),
+    verdict.conditions.map((condition) => conditionLine(condition, now)).join('\n'),
     section('Notes', nodes.flatMap(remarks)),
     table(
       'Clients',
@@ -99,9 +99,11 @@ function describePool(pool: PoolStatus, now: number): string[] {
   ];
 }
 
-function describeCondition({ severity, reason, since, clearing }: Condition, now: number): string {
-  const age = clearing ? 'clearing' : `for ${formatDuration(Math.max(1000, now - since))}`;
-  return `${severity === 'bad' ? 'Problem' : 'Warning'}: ${reason} [${age}]`;
+function conditionLine(condition: Condition, now: number): string {
+  const { severity, since, clearing } = condition;
+  if (clearing) return describeCondition(condition);
+  const age = formatDuration(Math.max(1000, now - since));
+  return `${severity === 'bad' ? 'Problem' : 'Warning'}: ${condition.reason} [for ${age}]`;
 }
 
 function outlookTable(nodes: readonly NodeStatus[]): string {

@@ -106,7 +106,9 @@ describe.each([
       before: ([, b]) => b![ledger].lag(30),
     });
     await ask(path);
-    expect(status().pools[0]!.warnings.join()).toContain(`${ledger}: a holds the single copy`);
+    await expect
+      .poll(() => status().pools[0]!.warnings.join())
+      .toContain(`${ledger}: a holds the single copy`);
     await a.stop();
     for (let round = 0; round < 6; round++) {
       const reply = await ask(path);

@@ -68,7 +68,7 @@ test('a reload swaps keys, and refuses what only a restart can change', async ()
   expect(await statusWith('old')).toBe(401);
 });
 
-test('a rolling upgrade can be scripted, and the last writer needs --force', async () => {
+test('a rolling upgrade can be scripted, and the last holder needs --force', async () => {
   const { nodes } = await startFleet(2, { forging: 'manual' }, { queryMs: 200 });
   const [a] = nodes;
   const { url, run, ready, status } = await startServe({
@@ -78,9 +78,10 @@ test('a rolling upgrade can be scripted, and the last writer needs --force', asy
   const stop = keepReading(url);
 
   expect(await run('drain', 'b')).toMatchObject({
-    code: 1,
-    stderr: expect.stringMatching(/last writer.*--force/),
+    code: 0,
+    stdout: expect.stringMatching(/last writer.*writes wait/),
   });
+  expect((await run('undrain', 'b', '--wait')).code).toBe(0);
   expect((await run('drain', 'a', '--wait')).code).toBe(0);
   expect((await status()).pools[0]!.nodes[0]).toMatchObject({ state: 'drained', inFlight: 0 });
   expect((await run('drain', 'b')).stderr).toContain('last holder');
@@ -95,8 +96,8 @@ test('a rolling upgrade can be scripted, and the last writer needs --force', asy
 
   expect((await run('drain', 'b', '--force')).code).toBe(0);
   const { stdout } = await run('status');
-  expect(stdout).toMatch(/^a +healthy +100 +60/m);
-  expect(stdout).toContain('b was drained by force');
+  expect(stdout).toMatch(/^a +(healthy|recovering) +100 +60/m);
+  expect(stdout).toContain('b was drained. b is the last writer');
 });
 
 test('served heights and drains survive kill -9, until an operator resets them', async () => {

@@ -53,7 +53,8 @@ const FIRST_HOLD_MS = 3000;
 const LONGEST_HOLD_MS = 90_000;
 const RELAPSE_MS = 300_000;
 
-const stageOf = ({ kind, ledger = '' }: Symptom): string => `${kind} ${ledger}`;
+const stageOf = ({ kind, ledger }: Symptom): string =>
+  ledger === undefined ? kind : `${kind} ${ledger}`;
 
 /**
  * Turns symptoms into conditions that do not flap. A condition ends once its symptom has stayed
@@ -97,8 +98,10 @@ export class Conditions {
         if (goneAt !== undefined) this.episodes.delete(key);
         continue;
       }
-      const isNews = lasted || announced.size === 0;
-      if (isNews && now - episode.stageAt >= SETTLE_MS && !announced.has(stageOf(symptom))) {
+      // What was said of every ledger at once is not said again of the last one to come back.
+      const isKnown = announced.has(stageOf(symptom)) || announced.has(symptom.kind);
+      const isNews = !isKnown && (lasted || announced.size === 0);
+      if (isNews && now - episode.stageAt >= SETTLE_MS) {
         announced.add(stageOf(symptom));
         changes.push({ type: 'began', symptom });
       }

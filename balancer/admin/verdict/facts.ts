@@ -1,6 +1,6 @@
 // What probes and agents say of a pool, as plain data. The verdict and status read nothing else.
 import { writersOf } from '../../../src/config/pool-schema.js';
-import type { Anomaly } from '../../../src/health/module.js';
+import type { Anomaly, Stall } from '../../../src/health/module.js';
 import type { Fleet } from '../../consensus/fleet.js';
 import type { Ledger } from '../../consensus/ledger.js';
 import { describeReplica, type StateAndReason } from '../../consensus/replica-state.js';
@@ -31,11 +31,19 @@ export interface NodeFacts {
   readonly residual: number | null;
   readonly forecast: readonly number[];
   readonly forecaster: string | null;
+  /** The share of its CPU that is lost to other work, steal and waiting on disk. */
+  readonly cpuLost: number | null;
+  /** Soonest first. */
+  readonly stalls: readonly Stall[];
+  /** The forecaster's recent error on this node. */
+  readonly accuracy: { readonly mae: number; readonly lastValueMae: number } | null;
   /** Its expected mean residual load in each of the coming hours. */
   readonly outlook: readonly number[];
   readonly penalty: number;
   readonly anomalies: readonly Anomaly[];
   readonly notes: readonly string[];
+  /** What keeps a health module from doing its job, such as a log that it cannot read. */
+  readonly warnings: readonly string[];
   readonly inFlight: number;
   readonly sessions: number;
   readonly requests: number;
@@ -83,6 +91,7 @@ export function factsOf({ name, config, adapter, fleet }: Pool): PoolFacts {
     ledgers: ledgers.map((ledger) => ledgerFacts(ledger, fleet)),
     nodes: fleet.nodes.map((node, index) => {
       const { health, load } = node;
+      const { signals } = health;
       const on = (ledger: Ledger): ReplicaFacts =>
         replicaFacts(ledger.replicas[index] as Replica, ledger, fleet);
       return {
@@ -93,17 +102,21 @@ export function factsOf({ name, config, adapter, fleet }: Pool): PoolFacts {
         drained: node.drained,
         ledgers: Object.fromEntries(ledgers.map((ledger) => [ledger.name, on(ledger)])),
         clockOffsetMs: node.clockOffset,
-        agent: health.sample ? 'reporting' : health.cores === undefined ? 'none' : 'silent',
+        agent: signals.sample ? 'reporting' : health.cores === undefined ? 'none' : 'silent',
         cores: node.cores,
-        cpu: health.sample?.cpu ?? null,
-        memory: health.sample?.memory ?? null,
-        residual: health.sample?.residual ?? null,
-        forecast: health.forecast,
-        forecaster: health.forecaster ?? null,
+        cpu: signals.sample?.cpu ?? null,
+        memory: signals.sample?.memory ?? null,
+        residual: signals.sample?.residual ?? null,
+        forecast: signals.forecast,
+        forecaster: signals.forecaster ?? null,
+        cpuLost: signals.busy ?? null,
+        stalls: signals.stalls,
+        accuracy: signals.accuracy ?? null,
         outlook: health.outlook,
-        penalty: health.penalty,
-        anomalies: health.anomalies,
-        notes: health.notes,
+        penalty: signals.penalty,
+        anomalies: signals.anomalies,
+        notes: signals.notes,
+        warnings: signals.warnings,
         inFlight: load.inFlight,
         sessions: load.sessions,
         requests: load.requests,

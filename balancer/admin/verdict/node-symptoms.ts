@@ -109,17 +109,33 @@ function failing(
   };
 }
 
+/** Undefined while the host has room. */
+function describeLoad({ cpu, memory, residual, cpuLost }: NodeFacts): string | undefined {
+  if (cpu === null || memory === null || residual === null) return undefined;
+  if (cpu >= BUSY_CPU || memory >= FULL_MEMORY || residual < LOW_RESIDUAL) {
+    return `its host uses ${percent(cpu)} of its CPU and ${percent(memory)} of its memory`;
+  }
+  if (cpuLost === null || cpuLost < BUSY_CPU) return undefined;
+  return `${percent(cpuLost)} of its CPU goes to other work, steal and waiting on disk`;
+}
+
 function* reported(node: NodeFacts): Generator<Sign> {
-  const { name, cpu, memory, residual, anomalies, penalty, agent } = node;
+  const { name, anomalies, penalty, agent, warnings } = node;
   const sign = (kind: string, reason: string): Sign => {
     return { topic: kind, kind, severity: 'warn', reason: `${name} ${reason}` };
   };
-  if (cpu !== null && memory !== null && residual !== null) {
-    if (cpu >= BUSY_CPU || memory >= FULL_MEMORY || residual < LOW_RESIDUAL) {
-      const load = `its host uses ${percent(cpu)} of its CPU and ${percent(memory)} of its memory`;
-      const ending = `${name} has headroom again`;
-      yield { ...sign('busy', `is busy: ${load}`), afterMs: BUSY_AFTER_MS, ending };
-    }
+  const load = describeLoad(node);
+  if (load !== undefined) {
+    const ending = `${name} has headroom again`;
+    yield { ...sign('busy', `is busy: ${load}`), afterMs: BUSY_AFTER_MS, ending };
+  }
+  if (warnings.length > 0) {
+    const reason = `${name}: ${warnings.join('; ')}`;
+    yield {
+      ...sign('module-warning', ''),
+      reason,
+      ending: `The health modules of ${name} have no more warnings`,
+    };
   }
   // An oddity that costs no traffic is listed with the node, and is no mark against it.
   if (penalty > 0) {

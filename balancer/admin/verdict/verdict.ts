@@ -6,11 +6,12 @@ import type { NodeFacts, PoolFacts, ReplicaFacts } from './facts.js';
 export type Tone = 'good' | 'idle' | Severity;
 
 export type PoolState =
-  'starting' | 'healthy' | 'degraded' | 'failing' | 'partly-down' | 'not-serving';
+  'starting' | 'healthy' | 'recovering' | 'degraded' | 'failing' | 'partly-down' | 'not-serving';
 
 export const POOL_LABELS: Record<PoolState, string> = {
   starting: 'Starting',
   healthy: 'Healthy',
+  recovering: 'Recovering',
   degraded: 'Needs attention',
   failing: 'Failing requests',
   'partly-down': 'Partly down',
@@ -32,6 +33,10 @@ const weightOf = ({ clearing, severity, kind }: Condition): number =>
 const worstFirst = (conditions: readonly Condition[]): Condition[] =>
   conditions.toSorted((a, b) => weightOf(b) - weightOf(a) || a.since - b.since);
 
+export function describeCondition({ reason, clearing }: Condition): string {
+  return clearing ? `Just ended: ${reason}` : reason;
+}
+
 /** A drained node's state says so, whatever else is the matter with it. */
 export function withDrain(replica: ReplicaFacts, { drained, inFlight }: NodeFacts): ReplicaFacts {
   if (!drained) return replica;
@@ -49,7 +54,7 @@ export function nodeVerdict(node: NodeFacts, own: readonly Condition[]): Verdict
   const { state, reason } = withDrain(node.ledgers[MAIN] as ReplicaFacts, node);
   if (state === 'drained' && worst && !worst.clearing) return say(state, 'idle', worst.reason);
   if (node.drained) return say(state, 'idle', `${node.name} ${reason}`);
-  if (worst?.clearing) return say('recovering', 'warn', `Until just now, ${worst.reason}`);
+  if (worst?.clearing) return say('recovering', 'warn', describeCondition(worst));
   if (worst) return say(worst.kind, worst.severity, worst.reason);
   if (state === 'unknown') return say(state, 'idle', `${node.name} ${reason}`);
   return say('healthy', 'good', `${node.name} keeps up with the chain`);
@@ -60,15 +65,16 @@ export function poolVerdict(pool: PoolFacts, all: readonly Condition[]): Verdict
   const drained = new Set(pool.nodes.filter((node) => node.drained).map(({ name }) => name));
   const own = worstFirst(all.filter(({ node }) => node === undefined));
   const ofNodes = all.filter(({ node }) => node !== undefined && !drained.has(node));
-  const grave = own.filter(({ severity }) => severity === 'bad');
+  const grave = own.filter(({ severity, clearing }) => severity === 'bad' && !clearing);
   const conditions = [
     ...grave,
     ...worstFirst([...own, ...ofNodes]).filter((one) => !grave.includes(one)),
   ];
+  const [worst] = conditions;
   const say = (
     state: PoolState,
     tone: Tone,
-    reason = conditions[0]?.reason ?? '',
+    reason = worst ? describeCondition(worst) : '',
   ): Verdict<PoolState> => {
     return { state, tone, reason, conditions };
   };
@@ -78,7 +84,8 @@ export function poolVerdict(pool: PoolFacts, all: readonly Condition[]): Verdict
   if (down.length > 0 || grave.some(({ kind }) => kind === 'no-writer'))
     return say('partly-down', 'bad');
   if (grave.some(({ kind }) => kind === 'failing')) return say('failing', 'bad');
-  if (conditions.length > 0) return say('degraded', grave.length > 0 ? 'bad' : 'warn');
+  if (worst?.clearing) return say('recovering', 'warn');
+  if (worst) return say('degraded', grave.length > 0 ? 'bad' : 'warn');
   if (pool.ledgers.some(({ probed }) => !probed))
     return say('starting', 'idle', 'The nodes are being probed');
   const serving = pool.nodes.length - drained.size;
