@@ -1,6 +1,7 @@
 import type { Chain } from '../src/chains/adapter.js';
-import { sleep, systemClock, type Clock } from '../src/clock.js';
+import { systemClock, type Clock } from '../src/clock.js';
 import type { LoadedConfig } from '../src/config/load-config.js';
+import { droppedProtections } from '../src/config/protections.js';
 import { messageOf } from '../src/errors.js';
 import type { FleetEvent, RecordEvent } from '../src/events.js';
 import type { Random } from '../src/random.js';
@@ -15,9 +16,11 @@ import { SavedState } from './consensus/saved-state.js';
 import { AuditLog } from './server/audit-log.js';
 import { localLimiter } from './server/clients.js';
 import { DenialLog } from './server/denial-log.js';
-import { Gateway, type AccessObserver } from './server/gateway.js';
-import { Upgrades } from './server/upgrades.js';
-import { HealthService } from './health/health-service.js';
+import { lockDataDir, type DataLock } from './server/data-lock.js';
+import { Gateway } from './server/gateway.js';
+import type { Prepared } from './server/prepared.js';
+import type { AccessObserver } from './proxy/incoming.js';
+import { HealthService, type HealthSettings } from './health/health-service.js';
 import { moduleSpecs } from './health/module-specs.js';
 import {
   checkCertificates,
@@ -34,7 +37,8 @@ export interface BalancerOptions {
   readonly onEvent?: (event: FleetEvent) => void;
 }
 
-const POLL_WHILE_CLOSING_MS = 20;
+/** Who asked for a reload. A watched file may have been read half saved. */
+export type ReloadCause = 'operator' | 'file-change';
 
 /** Throws if the config names a certificate or module that cannot be used. No network is touched. */
 export function checkFiles(config: LoadedConfig): void {
@@ -52,7 +56,6 @@ export class Balancer {
   readonly observers: AccessObserver[];
   pools: readonly Pool[] = [];
   private readonly audit: AuditLog;
-  private readonly upgrades: Upgrades;
   private readonly listeners: Listeners;
   private readonly services: PoolServices;
   private readonly cluster: Cluster | undefined;
@@ -64,6 +67,7 @@ export class Balancer {
     /** As written: the nodes found in DNS are in each pool's own config. */
     public config: LoadedConfig,
     readonly store: Store,
+    private readonly lock: DataLock,
     private readonly options: BalancerOptions,
     join: ((balancer: Balancer) => Cluster) | undefined,
   ) {
@@ -76,18 +80,17 @@ export class Balancer {
     const saved = new SavedState(config.dataDir, (message) => record({ kind: 'storage', message }));
     const sharing = (this.cluster = join?.(this));
     this.discovery = new Discovery(dns, clock, () => this.applyDiscovered());
-    this.services = { clock, random, record, saved, sharing, health: this.health };
     this.monitor = new Monitor(this);
-    this.observers = [this.denials, this.audit, this.monitor];
+    const observers = (this.observers = [this.denials, this.audit, this.monitor]);
+    this.services = { observers, clock, random, record, saved, sharing, health: this.health };
     this.gateway = new Gateway(
       config,
       clock,
       this.observers,
       sharing?.link.createLimiter ?? localLimiter,
     );
-    this.upgrades = new Upgrades(this.gateway);
     this.listeners = new Listeners({
-      listen: { request: this.gateway.handle, upgrade: this.upgrades.handle },
+      listen: this.gateway,
       admin: { request: adminHandler(this) },
       agents: {
         request: (_, response) => response.writeHead(426).end(),
@@ -102,12 +105,13 @@ export class Balancer {
     const { cluster } = config;
     // A lone balancer never loads the store's client.
     const join = cluster && (await import('./cluster/cluster.js')).joiner(cluster);
+    const lock = lockDataDir(config.dataDir);
     const store = await Store.open({
       dataDir: config.dataDir,
       clock,
       onProblem: (message) => onEvent?.({ at: clock.wall(), kind: 'storage', message }),
     });
-    const balancer = new Balancer(config, store, options, join);
+    const balancer = new Balancer(config, store, lock, options, join);
     try {
       await balancer.cluster?.start();
       await balancer.inTurn(() => balancer.apply(config));
@@ -139,7 +143,13 @@ export class Balancer {
   /** What is wrong with the balancer itself, in plain words. */
   get problems(): string[] {
     const { store, services, audit, reloadProblem, cluster, discovery } = this;
-    const all = [reloadProblem, store.problem, services.saved.problem, audit.problem];
+    const all = [
+      reloadProblem,
+      store.problem,
+      this.lock.problem,
+      services.saved.problem,
+      audit.problem,
+    ];
     return [...all, cluster?.problem, ...discovery.problems].filter(
       (problem) => problem !== undefined,
     );
@@ -153,10 +163,15 @@ export class Balancer {
   };
 
   /** Swaps in the config that `load` gives. If that fails, the old one stays, and status says why. */
-  reload(load: () => LoadedConfig): Promise<void> {
+  reload(load: () => LoadedConfig, cause: ReloadCause = 'operator'): Promise<void> {
     return this.inTurn(async () => {
       try {
         const config = load();
+        const dropped = cause === 'operator' ? [] : [...droppedProtections(this.config, config)];
+        if (dropped.length > 0) {
+          this.reloadProblem = `The saved config drops ${dropped.join(', ')}, so the old one runs. If that is meant, send SIGHUP`;
+          return this.record({ kind: 'reload-held', message: this.reloadProblem });
+        }
         checkReloadable(this.config, config);
         checkFiles(config);
         await this.apply(config);
@@ -171,22 +186,27 @@ export class Balancer {
 
   /** Finishes the requests in flight, within their own deadline, and then stops. */
   async close(): Promise<void> {
-    const { gateway, clock, pools } = this;
+    const { gateway } = this;
     gateway.isClosing = true;
     this.monitor.stop();
     await this.reloading;
     this.discovery.stop();
     this.listeners.turnClientsAway();
-    const deadline = clock.now() + Math.max(...pools.map(({ config }) => config.timeouts.request));
-    while (gateway.visits > gateway.longPolls && clock.now() < deadline) {
-      await sleep(clock, POLL_WHILE_CLOSING_MS);
-    }
+    const patience = Math.max(0, ...this.pools.map(({ config }) => config.timeouts.request));
+    const cutOff = await gateway.drain(patience);
     this.listeners.close();
+    const pending = this.pools.reduce((sum, { writes }) => sum + writes.pendingCount, 0);
     await this.cluster?.close();
+    // This ends the writes that were still being seen through, so it comes before the audit closes.
     await Promise.all(this.fleets.map((fleet) => fleet.stop()));
+    if (cutOff + pending > 0) {
+      const message = `The balancer stopped with work unfinished. Requests cut off: ${cutOff}. Acknowledged writes still pending, and no longer followed: ${pending}`;
+      this.record({ kind: 'stop-unfinished', message });
+    }
     this.denials.flush();
     await this.health.close();
     await Promise.all([this.store.close(), this.audit.close()]);
+    this.lock.release();
   }
 
   /** Changes of config never overlap, and none starts once the balancer is closing. */
@@ -204,37 +224,44 @@ export class Balancer {
     );
   }
 
+  /** Prepares every part, and only then commits them, in one turn of the event loop. */
   private async apply(written: LoadedConfig): Promise<void> {
-    const config = await this.discovery.complete(written);
-    const nodes = Object.values(config.pools).flatMap((pool) => pool.nodes);
-    const perNode = nodes.flatMap(({ name, agentToken }) =>
-      agentToken === undefined ? [] : [[name, agentToken] as const],
-    );
-    this.audit.configure(config.audit);
-    const health = await this.health.prepare({
-      health: config.health,
-      baseDir: config.baseDir,
-      nodes: nodes.map(({ name }) => name),
-      tokens: { shared: config.agents.token, perNode: new Map(perNode) },
-    });
-    health.commit();
-
     const before = this.pools;
-    const prepared = await Promise.all(
-      Object.entries(config.pools).map(async ([name, settings]) => {
+    const pools: Pool[] = [];
+    const changes: Prepared[] = [];
+    try {
+      const config = await this.discovery.complete(written);
+      for (const [name, settings] of Object.entries(config.pools)) {
         const { chain } = settings;
         const kept = before.find((pool) => pool.name === name && pool.config.chain === chain);
         const pool = kept ?? new Pool(name, settings, this.services);
-        const adapter = await pool.adapterFor(settings, config.chains[chain] as Chain);
-        return { pool, settings, adapter };
-      }),
-    );
-    for (const { pool, settings, adapter } of prepared) pool.configure(settings, adapter, config);
-    this.pools = prepared.map(({ pool }) => pool);
-    for (const { fleet } of before.filter((pool) => !this.pools.includes(pool))) fleet.retire();
+        pools.push(pool);
+        changes.push(await pool.prepare(settings, config.chains[chain] as Chain, config));
+      }
+      changes.push(this.audit.prepare(config.audit));
+      changes.push(this.gateway.prepare(config, pools));
+      changes.push(await this.listeners.prepare(config));
+      const health = await this.health.prepare(healthSettings(config));
+      changes.unshift({ ...health, discard: () => undefined });
+    } catch (error) {
+      for (const change of changes) change.discard();
+      await Promise.all(pools.flatMap((pool) => (before.includes(pool) ? [] : pool.fleet.stop())));
+      // The names that the running config looks up in DNS must be watched again.
+      if (written !== this.config) await this.discovery.complete(this.config);
+      throw error;
+    }
+    for (const change of changes) change.commit();
+    this.pools = pools;
     this.config = written;
-    this.gateway.configure(config, this.pools);
-    this.upgrades.review();
-    await this.listeners.configure(config);
+    for (const { fleet } of before.filter((pool) => !pools.includes(pool))) fleet.retire();
   }
+}
+
+function healthSettings({ pools, health, baseDir, agents }: LoadedConfig): HealthSettings {
+  const nodes = Object.values(pools).flatMap((pool) => pool.nodes);
+  const perNode = nodes.flatMap(({ name, agentToken }) =>
+    agentToken === undefined ? [] : [[name, agentToken] as const],
+  );
+  const tokens = { shared: agents.token, perNode: new Map(perNode) };
+  return { health, baseDir, nodes: nodes.map(({ name }) => name), tokens };
 }

@@ -11,5 +11,5 @@ export interface AdminHost extends MonitorHost {
   /** What is wrong with the balancer itself, in plain words. */
   readonly problems: readonly string[];
   readonly denials: { add(denial: string): void };
-  readonly gateway: { readonly traces: Traces; readonly visits: number };
+  readonly gateway: { readonly traces: Traces; readonly inFlight: number };
 }

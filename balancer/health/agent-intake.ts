@@ -1,4 +1,4 @@
-import { type IncomingMessage, STATUS_CODES } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { closest } from 'fastest-levenshtein';
 import { WebSocketServer } from 'ws';
@@ -10,6 +10,7 @@ import {
   MAX_FRAME_BYTES,
   NODE_HEADER,
 } from '../../src/protocol/frames.js';
+import { refuseUpgrade } from '../server/reply-writer.js';
 import { AgentLink } from './agent-link.js';
 import { AgentTokens, digestOf } from './agent-tokens.js';
 import type { AgentWarnings } from './agent-warnings.js';
@@ -24,15 +25,6 @@ export interface IntakeOptions {
   readonly clock: Clock;
   readonly warnings: AgentWarnings;
   readonly onFrame: (node: string, frame: AgentFrame) => void;
-}
-
-function reject(socket: Duplex, status: number): void {
-  const challenge = status === 401 ? 'WWW-Authenticate: Bearer\r\n' : '';
-  socket.on('error', () => socket.destroy()).once('finish', () => socket.destroy());
-  socket.end(
-    `HTTP/1.1 ${status} ${STATUS_CODES[status] ?? ''}\r\n${challenge}` +
-      'Connection: close\r\nContent-Length: 0\r\n\r\n',
-  );
 }
 
 /** Admits agents, and lets one speak for each node. */
@@ -58,7 +50,7 @@ export class AgentIntake {
 
   handleUpgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
     if (request.url?.split('?')[0] !== AGENT_PATH) {
-      reject(socket, 404);
+      refuseUpgrade(socket, 404);
       return;
     }
     const address = request.socket.remoteAddress ?? 'an unknown address';
@@ -68,11 +60,11 @@ export class AgentIntake {
       const fault = token === undefined ? 'it sent no token' : 'its token is wrong';
       const problem = `was refused: ${fault}. Set CHAINVANE_AGENT_TOKEN on that host to the token in the balancer's config`;
       this.options.warnings.add(address, this.claimedNode(request), problem);
-      reject(socket, 401);
+      refuseUpgrade(socket, 401, ['www-authenticate', 'Bearer']);
       return;
     }
     if (this.links.size >= 2 * this.tokens.nodes.length + SPARE_LINKS) {
-      reject(socket, 503);
+      refuseUpgrade(socket, 503);
       return;
     }
     this.server.handleUpgrade(request, socket, head, (webSocket) => {

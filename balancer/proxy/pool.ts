@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import type { Chain, ChainAdapter, ChainFeed, PoolSettings } from '../../src/chains/adapter.js';
-import { isWrite } from '../../src/chains/call.js';
+import { isWrite, type Call } from '../../src/chains/call.js';
 import { refusals } from '../../src/chains/refusal.js';
 import type { Clock } from '../../src/clock.js';
 import type { PoolConfig } from '../../src/config/pool-schema.js';
-import type { Config } from '../../src/config/schema.js';
+import type { ClientConfig, Config } from '../../src/config/schema.js';
 import type { Random } from '../../src/random.js';
 import type { UpstreamNode } from '../upstream/node.js';
 import { Fleet, type FleetServices } from '../consensus/fleet.js';
@@ -19,6 +19,8 @@ import { policies } from './policies/policies.js';
 import type { Measurement, Policy } from './policies/policy.js';
 import { RouteCosts } from './policies/route-costs.js';
 import { Recall } from './recall.js';
+import type { AccessObserver, Handle } from './incoming.js';
+import { handle, permits } from './old-handle.js';
 import { SlotQueue } from './slot-queue.js';
 import { Trace } from './trace.js';
 
@@ -30,6 +32,7 @@ export interface Sharing {
 export interface PoolServices extends FleetServices {
   readonly random: Random;
   readonly sharing: Sharing | undefined;
+  readonly observers: readonly AccessObserver[];
 }
 
 type Settings = Omit<PoolSettings<Record<string, unknown>>, 'feed' | 'clock'>;
@@ -58,12 +61,29 @@ export class Pool {
   constructor(
     readonly name: string,
     public config: PoolConfig,
-    services: PoolServices,
+    private readonly services: PoolServices,
   ) {
     this.clock = services.clock;
     this.random = services.random;
     this.sharing = services.sharing;
     this.fleet = new Fleet(name, config, services);
+  }
+
+  readonly writes = { pendingCount: 0 };
+  readonly handle: Handle = (incoming, reply) =>
+    handle(this, this.services.observers, incoming, reply);
+
+  permits(client: ClientConfig | undefined, call: Call): boolean {
+    return permits(this.name, client, call);
+  }
+
+  async prepare(
+    settings: PoolConfig,
+    chain: Chain,
+    config: Config,
+  ): Promise<{ commit(): void; discard(): void }> {
+    const adapter = await this.adapterFor(settings, chain);
+    return { commit: () => this.configure(settings, adapter, config), discard: () => undefined };
   }
 
   /** The adapter for `config`. It holds subscriptions, so it is kept while its settings stand. */

@@ -7,8 +7,9 @@ import type { Clock } from '../../src/clock.js';
 import type { Config } from '../../src/config/schema.js';
 import { messageOf, UserError } from '../../src/errors.js';
 import type { FleetEvent } from '../../src/events.js';
+import type { AccessObserver } from '../proxy/incoming.js';
 import type { Trace } from '../proxy/trace.js';
-import type { AccessObserver } from './gateway.js';
+import type { Prepared } from './prepared.js';
 
 export interface AuditEntry {
   readonly at: string;
@@ -56,11 +57,16 @@ export class AuditLog implements AccessObserver {
   }
 
   /** Opens the file afresh, so that a reload follows its rotation. */
-  configure(config: Config['audit']): void {
+  prepare(config: Config['audit']): Prepared {
     const file = config && this.open(config.file);
-    this.file?.end();
-    this.file = file;
-    this.config = config;
+    return {
+      commit: () => {
+        this.file?.end();
+        this.file = file;
+        this.config = config;
+      },
+      discard: () => file?.end(),
+    };
   }
 
   finished(trace: Trace, call: Call | undefined, address: string | undefined): void {

@@ -1,40 +1,161 @@
 import type { IncomingMessage } from 'node:http';
+import { createUnzip, type Unzip } from 'node:zlib';
 import { refusals, type Refusal } from '../../src/chains/refusal.js';
+import type { Timer } from '../../src/clock.js';
+import type { ServerContext } from './context.js';
+import { JsonLimits } from './json-limits.js';
+import type { MemoryReservation } from './memory-budget.js';
+import { serverRefusals } from './refusals.js';
 
-/** How many bodies of the largest size may be arriving at once. */
-const LARGEST_BODIES_AT_ONCE = 32;
-const LEAST_TOTAL_BYTES = 64 * 2 ** 20;
+/** A body up to this size is too small to stall much memory or to be costly to parse. */
+export const SMALL_BODY_BYTES = 16 * 2 ** 10;
+const UNZIP_BYTES = 128 * 2 ** 10;
+const NO_BYTES = Buffer.alloc(0);
+
+/** An upload past its client's share is left unread for a while, and then refused. */
+const WAIT_FOR_ROOM_MS = 1000;
+const RETRY_MS = 25;
+/** Each that waits has a socket's buffer filled, outside the budget. */
+const MAX_WAITING = 256;
+let waiting = 0;
+
+/** Every chunk costs a callback, so after this many tiny ones other clients get a turn. */
+const TINY_CHUNKS_IN_A_ROW = 2048;
+const TINY_CHUNK_BYTES = 64;
+const TURN_MS = 10;
 
 export function hasBody({ headers }: IncomingMessage): boolean {
   return headers['transfer-encoding'] !== undefined || (headers['content-length'] ?? '0') !== '0';
 }
 
-/** Reads request bodies whole, since they are classified and may be sent to a second node. */
+/** Reads a body whole, since it is classified and may be sent to a second node. */
 export class BodyReader {
-  private arriving = 0;
+  /** Chunks are copied into one buffer, because each is an object many times a byte's size. */
+  private buffer: Buffer = NO_BYTES;
+  private size = 0;
+  private tinyChunks = 0;
+  private json: JsonLimits | undefined;
+  private unzip: Unzip | undefined;
+  private timer: Timer | undefined;
+  private isOver = false;
 
-  /** `done` is not called if the client leaves first. */
-  read(request: IncomingMessage, limit: number, done: (body: Buffer | Refusal) => void): void {
-    if (Number(request.headers['content-length']) > limit) return done(refusals.bodyTooLarge);
-    const chunks: Buffer[] = [];
-    let size = 0;
-    const release = (): void => {
-      this.arriving -= size;
-      request.off('data', onData).off('end', onEnd).off('close', release);
-    };
-    const onData = (chunk: Buffer): void => {
-      chunks.push(chunk);
-      size += chunk.length;
-      this.arriving += chunk.length;
-      const isCrowded = this.arriving > Math.max(LEAST_TOTAL_BYTES, limit * LARGEST_BODIES_AT_ONCE);
-      if (size <= limit && !isCrowded) return;
-      release();
-      done(size > limit ? refusals.bodyTooLarge : refusals.overloaded);
-    };
-    const onEnd = (): void => {
-      release();
-      done(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
-    };
-    request.on('data', onData).on('end', onEnd).on('close', release);
+  constructor(
+    private readonly context: ServerContext,
+    private readonly request: IncomingMessage,
+    private readonly memory: MemoryReservation,
+    private readonly done: (body: Buffer | Refusal) => void,
+  ) {}
+
+  start(): void {
+    const { request } = this;
+    const { limits } = this.context.admission;
+    const length = Number(request.headers['content-length']);
+    const encoding = request.headers['content-encoding']?.toLowerCase() ?? 'identity';
+    if (length > limits.body) return this.finish(refusals.bodyTooLarge);
+    if (encoding === 'identity' && length <= SMALL_BODY_BYTES) return this.readSmall(length);
+
+    this.json = new JsonLimits();
+    request.once('timeout', () => this.finish(serverRefusals.stalled));
+    if (/^(x-)?gzip$|^deflate$/.test(encoding)) this.inflate();
+    else if (encoding !== 'identity') this.finish(serverRefusals.unknownEncoding);
+    else if (Number.isNaN(length)) this.read();
+    else this.readWhenRoom(length, waiting < MAX_WAITING ? WAIT_FOR_ROOM_MS : 0);
+  }
+
+  /** Whether the reader is waiting for the client, and might do so for long. */
+  get canStall(): boolean {
+    return !this.isOver && this.json !== undefined;
+  }
+
+  /** Throws away the rest, so that a client that is still sending gets to read its refusal. */
+  stop(): void {
+    if (this.isOver) return;
+    this.isOver = true;
+    this.buffer = NO_BYTES;
+    this.timer?.cancel();
+    this.request.unpipe().resume();
+    this.unzip?.destroy();
+  }
+
+  /** Nearly every small body comes in one chunk, which is used as it is. */
+  private readSmall(length: number): void {
+    if (!this.memory.grow(length)) return this.finish(refusals.overBudget);
+    this.request.on('data', (chunk: Buffer) => {
+      if (this.isOver) return;
+      if (chunk.length === length) return this.finish(chunk);
+      if (this.size === 0) this.buffer = Buffer.allocUnsafe(length);
+      this.size += chunk.copy(this.buffer, this.size);
+      if (this.size === length) this.finish(this.buffer);
+    });
+  }
+
+  /** Room for all of it is taken at once, so that half-read uploads never wait for each other. */
+  private readWhenRoom(length: number, patience: number): void {
+    if (this.makeRoom(length)) return this.read();
+    if (patience <= 0) return this.finish(refusals.overBudget);
+    waiting++;
+    this.context.clock.after(RETRY_MS, () => {
+      waiting--;
+      if (!this.isOver) this.readWhenRoom(length, patience - RETRY_MS);
+    });
+  }
+
+  private read(): void {
+    this.request
+      .on('data', (chunk: Buffer) => {
+        this.append(chunk);
+        this.pace(chunk);
+      })
+      .on('end', () => this.finish(this.buffer.subarray(0, this.size)));
+  }
+
+  private inflate(): void {
+    if (!this.memory.grow(UNZIP_BYTES)) return this.finish(refusals.overBudget);
+    let received = 0;
+    const unzip = (this.unzip = createUnzip())
+      .on('data', (chunk: Buffer) => this.append(chunk))
+      .on('error', () => this.finish(serverRefusals.badGzip))
+      .on('end', () => {
+        this.memory.shrink(UNZIP_BYTES);
+        this.finish(this.buffer.subarray(0, this.size));
+      });
+    this.request.pipe(unzip);
+    this.request.on('data', (chunk: Buffer) => {
+      received += chunk.length;
+      if (received > this.context.admission.limits.body) this.finish(refusals.bodyTooLarge);
+    });
+  }
+
+  private append(chunk: Buffer): void {
+    if (this.isOver) return;
+    const size = this.size + chunk.length;
+    const limit = this.context.admission.limits.body;
+    const refusal = size > limit ? refusals.bodyTooLarge : this.json?.check(chunk);
+    if (refusal) return this.finish(refusal);
+    if (size > this.buffer.length && !this.makeRoom(Math.min(limit, 2 * size))) {
+      return this.finish(refusals.overBudget);
+    }
+    this.size += chunk.copy(this.buffer, this.size);
+  }
+
+  private makeRoom(capacity: number): boolean {
+    if (!this.memory.grow(capacity - this.buffer.length)) return false;
+    const larger = Buffer.allocUnsafe(capacity);
+    this.buffer.copy(larger, 0, 0, this.size);
+    this.buffer = larger;
+    return true;
+  }
+
+  private pace(chunk: Buffer): void {
+    if (chunk.length > TINY_CHUNK_BYTES || ++this.tinyChunks % TINY_CHUNKS_IN_A_ROW !== 0) return;
+    this.request.pause();
+    this.timer = this.context.clock.after(TURN_MS, () => this.request.resume());
+  }
+
+  private finish(result: Buffer | Refusal): void {
+    if (this.isOver) return;
+    if (Buffer.isBuffer(result) && !this.unzip) this.isOver = true;
+    else this.stop();
+    this.done(result);
   }
 }

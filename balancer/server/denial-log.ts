@@ -1,14 +1,17 @@
 import { refusals } from '../../src/chains/refusal.js';
 import type { Clock, Timer } from '../../src/clock.js';
 import type { RecordEvent } from '../../src/events.js';
+import type { AccessObserver } from '../proxy/incoming.js';
 import type { Trace } from '../proxy/trace.js';
-import type { AccessObserver } from './gateway.js';
+import { serverRefusals } from './refusals.js';
 
 const REASONS = new Map([
   [refusals.denied.code, 'the route is denied'],
   [refusals.badPath.code, 'the path is malformed'],
   [refusals.unknownCaller.code, 'no valid key or certificate'],
   [refusals.rateLimited.code, 'over its rate limit'],
+  [refusals.overBudget.code, 'over its share of the memory'],
+  [serverRefusals.foreignOrigin.code, 'its web page is not in cors.origins'],
 ]);
 const WINDOW_MS = 10_000;
 const MAX_KINDS = 100;

@@ -1,87 +1,93 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { Call } from '../../src/chains/call.js';
-import { refusals } from '../../src/chains/refusal.js';
-import type { Clock } from '../../src/clock.js';
+import { repeat, sleep, type Clock, type Timer } from '../../src/clock.js';
 import type { Config } from '../../src/config/schema.js';
-import { classifySafely } from '../proxy/ask.js';
+import type { AccessObserver } from '../proxy/incoming.js';
 import type { Pool } from '../proxy/pool.js';
-import { Traces, type Trace } from '../proxy/trace.js';
-import { BodyReader, hasBody } from './body-reader.js';
-import { Clients, type CreateLimiter } from './clients.js';
-import { PoolDirectory, withoutPrefix, type Mount } from './pool-directory.js';
-import { Visit } from './visit.js';
+import { Traces } from '../proxy/trace.js';
+import { Admission } from './admission.js';
+import type { CreateLimiter } from './clients.js';
+import type { OpenSocket, ServerContext, Work } from './context.js';
+import { HttpRequest } from './http-request.js';
+import type { Handlers } from './listener.js';
+import { MemoryBudget } from './memory-budget.js';
+import type { Prepared } from './prepared.js';
+import { Tunnel } from './tunnel.js';
+import { Upgrade } from './upgrade.js';
+import { WebSocketSession } from './websocket-session.js';
 
-/** Told of each finished request, and of each call in a batch. */
-export interface AccessObserver {
-  finished(trace: Trace, call: Call | undefined, address: string | undefined): void;
-}
+const TIDY_MS = 10_000;
+const POLL_WHILE_CLOSING_MS = 20;
+/** A static file looks like a long poll until its answer comes. */
+const OPEN_ENDED_GRACE_MS = 500;
 
-/** Admits and classifies clients' requests, and hands them to their pool. */
-export class Gateway implements AccessObserver {
+/** The client port: sockets in, plain requests out to the pools. */
+export class Gateway implements ServerContext, Handlers {
   readonly traces = new Traces();
-  /** Requests under way, and how many of them are long polls. */
-  visits = 0;
-  longPolls = 0;
+  readonly requests = new Set<Work>();
+  readonly sockets = new Set<OpenSocket>();
+  readonly memory: MemoryBudget;
+  admission: Admission;
   isClosing = false;
-  directory = new PoolDirectory([]);
-  clients: Clients;
-  private readonly bodies = new BodyReader();
+  private readonly tidying: Timer;
 
   constructor(
-    public config: Config,
+    config: Config,
     readonly clock: Clock,
-    private readonly observers: readonly AccessObserver[],
+    readonly observers: readonly AccessObserver[],
     private readonly createLimiter: CreateLimiter,
   ) {
-    this.clients = new Clients(config, createLimiter);
+    this.admission = new Admission(config, [], createLimiter);
+    this.memory = new MemoryBudget(config.limits.memory);
+    this.tidying = repeat(clock, TIDY_MS, () => this.memory.forgetIdle());
   }
 
-  configure(config: Config, pools: readonly Pool[]): void {
-    this.config = config;
-    this.clients = new Clients(config, this.createLimiter, this.clients);
-    this.directory = new PoolDirectory(pools);
+  /** HTTP requests under way. */
+  get inFlight(): number {
+    return this.requests.size;
   }
 
-  readonly handle = (request: IncomingMessage, response: ServerResponse): void => {
-    const trace = this.traces.start(this.clock.now());
-    const visit = new Visit(this, request, response, trace);
-    const mount = this.directory.find(request.url ?? '', request.headers.host);
-    if (!mount) return visit.refuse(refusals.noPool);
-    visit.pool = mount.pool;
-    trace.pool = mount.pool.name;
-
-    const visitor = this.clients.identify(request);
-    if ('code' in visitor) return visit.refuse(visitor);
-    visit.caller = visitor;
-    trace.client = visitor.client?.config.name;
-
-    if (!hasBody(request)) return classify(visit, mount, request, undefined);
-    this.bodies.read(request, this.config.limits.body, (body) => {
-      if (Buffer.isBuffer(body)) classify(visit, mount, request, body);
-      else visit.refuse(body);
-    });
+  readonly request = (request: IncomingMessage, response: ServerResponse): void => {
+    new HttpRequest(this, request, response).start();
   };
 
-  finished(trace: Trace, call: Call | undefined, address: string | undefined): void {
-    trace.ms = this.clock.now() - trace.startedAt;
-    for (const observer of this.observers) observer.finished(trace, call, address);
-  }
-}
+  readonly upgrade = (request: IncomingMessage, _: unknown, firstBytes: Buffer): void => {
+    const upgrade = new Upgrade(this, request, firstBytes);
+    const admitted = upgrade.admit();
+    if (!admitted) return;
+    const Kind = admitted.pool.adapter.converse ? WebSocketSession : Tunnel;
+    const socket = new Kind(this, upgrade, admitted);
+    this.sockets.add(socket);
+    socket.start();
+  };
 
-function classify(
-  visit: Visit,
-  mount: Mount,
-  request: IncomingMessage,
-  body: Buffer | undefined,
-): void {
-  const { method = 'GET', url = '', headers } = request;
-  const { pool } = mount;
-  const result = classifySafely(pool, { method, url: withoutPrefix(url, mount), headers, body });
-  const { main } = pool.fleet;
-  // Until the first probes are in, the adapter may not know which ledgers exist.
-  if (result === refusals.noNode && !main.isOpen) {
-    main.waiters.add({ wake: () => classify(visit, mount, request, body) });
-  } else if ('code' in result) visit.refuse(result);
-  else if (result.kind === 'batch') visit.routeBatch(pool, result);
-  else visit.route(pool, result);
+  /** Commit after the pools, since open sockets are then held to their new rules. */
+  prepare(config: Config, pools: readonly Pool[]): Prepared {
+    const admission = new Admission(config, pools, this.createLimiter, this.admission);
+    return {
+      commit: () => {
+        this.admission = admission;
+        this.memory.limit = config.limits.memory;
+        for (const socket of this.sockets) socket.review();
+      },
+      discard: () => undefined,
+    };
+  }
+
+  /** Lets the work in flight finish, for up to `patience` ms. Gives how much had to be cut off. */
+  async drain(patience: number): Promise<number> {
+    const { clock } = this;
+    this.tidying.cancel();
+    for (const socket of this.sockets) socket.finish();
+    const startedAt = clock.now();
+    const all = (): Work[] => [...this.requests, ...this.sockets];
+    const awaited = (): Work[] => all().filter((work) => !work.isOpenEnded);
+    const isBusy = (elapsed: number): boolean =>
+      elapsed < patience &&
+      (awaited().length > 0 || (this.inFlight > 0 && elapsed < OPEN_ENDED_GRACE_MS));
+    while (isBusy(clock.now() - startedAt)) await sleep(clock, POLL_WHILE_CLOSING_MS);
+
+    const unfinished = awaited().length;
+    for (const work of all()) work.abandon();
+    return unfinished;
+  }
 }

@@ -2,12 +2,13 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import http from 'node:http';
 import https from 'node:https';
-import type { AddressInfo, Socket } from 'node:net';
+import { Server, type AddressInfo, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { createSecureContext, type SecureContextOptions } from 'node:tls';
 import type { Config, TlsConfig } from '../../src/config/schema.js';
 import type { Address } from '../../src/config/values.js';
 import { messageOf, UserError } from '../../src/errors.js';
+import { Connections } from './connections.js';
 
 export interface Handlers {
   request: http.RequestListener;
@@ -48,9 +49,13 @@ export function readTls({ cert, key, clientCa }: TlsConfig): SecureContextOption
 /** One HTTP or HTTPS port, with the limits that every port gets. */
 export class Listener {
   private readonly server: http.Server | https.Server;
-  private readonly sockets = new Set<Socket>();
+  private readonly connections = new Connections();
 
-  private constructor(tls: TlsConfig | undefined, limits: Config['limits'], handlers: Handlers) {
+  private constructor(
+    tls: SecureContextOptions | undefined,
+    limits: Config['limits'],
+    handlers: Handlers,
+  ) {
     const options = {
       IncomingMessage: Request,
       maxHeaderSize: limits.headers,
@@ -60,16 +65,13 @@ export class Listener {
     this.server = tls
       ? https.createServer({
           ...options,
-          ...readTls(tls),
-          requestCert: tls.clientCa !== undefined,
+          ...tls,
+          requestCert: tls.ca !== undefined,
           handshakeTimeout: limits.headersTime,
         })
       : http.createServer(options);
-    this.configure(undefined, limits);
     this.server.on('request', handlers.request);
-    this.server.on('connection', (socket: Socket) => {
-      this.sockets.add(socket.once('close', () => this.sockets.delete(socket)));
-    });
+    this.server.on('connection', (socket: Socket) => this.connections.add(socket));
     const { upgrade } = handlers;
     if (!upgrade) return;
     this.server.on('upgrade', (request, socket, head) => {
@@ -79,9 +81,10 @@ export class Listener {
     });
   }
 
-  static async open(
+  /** It takes no connection until it is configured. */
+  static async bind(
     { host, port }: Address,
-    tls: TlsConfig | undefined,
+    tls: SecureContextOptions | undefined,
     limits: Config['limits'],
     handlers: Handlers,
   ): Promise<Listener> {
@@ -104,19 +107,19 @@ export class Listener {
 
   configure(tls: SecureContextOptions | undefined, limits: Config['limits']): void {
     const { server } = this;
-    server.maxConnections = limits.connections;
+    this.connections.limit = limits.connections;
     server.headersTimeout = limits.headersTime;
     server.requestTimeout = limits.headersTime + limits.bodyTime;
     if (tls && server instanceof https.Server) server.setSecureContext(tls);
   }
 
-  /** Takes no new connections, and closes the idle ones. */
+  /** Takes no new connections. HTTP's own `close` would cut off replies that are still leaving. */
   stopListening(): void {
-    this.server.close();
+    Server.prototype.close.call(this.server);
   }
 
   close(): void {
-    this.stopListening();
-    for (const socket of this.sockets) socket.destroy();
+    this.server.close();
+    this.connections.destroyAll();
   }
 }

@@ -3,6 +3,7 @@ import type { Config, TlsConfig } from '../../src/config/schema.js';
 import type { Address } from '../../src/config/values.js';
 import { UserError } from '../../src/errors.js';
 import { Listener, readTls, type Handlers } from './listener.js';
+import type { Prepared } from './prepared.js';
 
 const PORTS = ['listen', 'admin', 'agents'] as const;
 type Port = (typeof PORTS)[number];
@@ -58,19 +59,33 @@ export class Listeners {
     return { listen: listen?.url ?? '', admin: admin?.url ?? '', agents: agents?.url };
   }
 
-  /** Opens the ports that are not open yet, and gives the others their new certificates. */
-  async configure(config: Config): Promise<void> {
-    for (const port of PORTS) {
-      const { listen, tls } = settingsOf(config, port);
-      if (port === 'agents' && !hasAgentToken(config)) {
-        this.open.agents?.close();
-        delete this.open.agents;
-        continue;
+  /** Binds the ports that are not open yet, and reads the others' certificates afresh. */
+  async prepare(config: Config): Promise<Prepared> {
+    const commits: (() => void)[] = [];
+    const bound: Listener[] = [];
+    const discard = (): void => bound.forEach((listener) => listener.close());
+    try {
+      for (const port of PORTS) {
+        const running = this.open[port];
+        if (port === 'agents' && !hasAgentToken(config)) {
+          commits.push(() => {
+            running?.close();
+            delete this.open.agents;
+          });
+          continue;
+        }
+        const { listen, tls } = settingsOf(config, port);
+        const files = tls && readTls(tls);
+        const listener =
+          running ?? (await Listener.bind(listen, files, config.limits, this.handlers[port]));
+        if (!running) bound.push(listener);
+        commits.push(() => (this.open[port] = listener).configure(files, config.limits));
       }
-      const listener = this.open[port];
-      if (listener) listener.configure(tls && readTls(tls), config.limits);
-      else this.open[port] = await Listener.open(listen, tls, config.limits, this.handlers[port]);
+    } catch (error) {
+      discard();
+      throw error;
     }
+    return { commit: () => commits.forEach((commit) => commit()), discard };
   }
 
   turnClientsAway(): void {

@@ -1,61 +1,94 @@
 import type { IncomingMessage } from 'node:http';
-import type { Duplex } from 'node:stream';
 import { createProxyServer } from 'http-proxy-3';
 import { refusals, type Refusal } from '../../src/chains/refusal.js';
-import { Replica } from '../consensus/replica.js';
-import { CallDemand } from '../proxy/call-demand.js';
-import { headersToSend } from '../proxy/headers.js';
-import type { Job } from '../proxy/job.js';
-import { place } from '../proxy/place.js';
-import type { Pool } from '../proxy/pool.js';
+import type { TunnelTarget } from '../proxy/incoming.js';
+import type { Admitted } from './admission.js';
+import type { OpenSocket, ServerContext } from './context.js';
+import type { Upgrade } from './upgrade.js';
 
-/** Joins a client's upgrade to a node, unread. Gives a refusal when no node can take it. */
-export function tunnel(
-  pool: Pool,
-  { call, caller, trace }: Pick<Job, 'call' | 'caller' | 'trace'>,
-  request: IncomingMessage,
-  socket: Duplex,
-  head: Buffer,
-): Refusal | undefined {
-  const ledger = pool.fleet.ledger(call.ledger);
-  const demand = new CallDemand(pool, ledger, call, pool.costs.of(call), -1);
-  const placement = place(pool, ledger, demand, pool.clock.now());
-  if (typeof placement === 'string') return refusals.noNode;
-  if (!(placement instanceof Replica)) return placement;
-  if (socket.destroyed) return undefined;
+/** Joins a client's upgrade to the node that the pool chooses. Nothing inside it is read. */
+export class Tunnel implements OpenSocket {
+  readonly isOpenEnded = true;
 
-  const { link, load, name } = placement.node;
-  const { protocol, hostname, port, host } = new URL(link.origin);
-  const pairs = headersToSend(call, caller, link.headers);
-  const headers: Record<string, string> = { host, connection: 'upgrade', upgrade: 'websocket' };
-  for (let index = 0; index < pairs.length; index += 2) {
-    headers[pairs[index] as string] = pairs[index + 1] as string;
+  constructor(
+    private readonly context: ServerContext,
+    private readonly upgrade: Upgrade,
+    private readonly admitted: Admitted,
+  ) {}
+
+  start(): void {
+    const { socket, trace, memory } = this.upgrade;
+    const { pool, client, url, headers, minHeight } = this.admitted;
+    const message = { method: 'GET', url, headers, body: undefined };
+    const abort = pool.handle(
+      { message, client, trace, memory, accepts: 'tunnel', minHeight, awaitsConfirmation: false },
+      (reply) => {
+        reply.stream?.destroy();
+        if (!reply.tunnel) this.upgrade.refuse(reply);
+        else if (socket.destroyed) reply.tunnel.release();
+        else this.join(reply.tunnel);
+      },
+    );
+    socket.once('close', () => {
+      abort?.(refusals.cancelled);
+      this.context.sockets.delete(this);
+    });
   }
-  // The original keeps its key, which is checked again after each reload.
-  const outgoing = Object.create(request, {
-    url: { value: link.locate(call.request.url) },
-    headers: { value: headers },
-  }) as IncomingMessage;
 
-  const proxy = createProxyServer({
-    target: {
-      protocol,
-      host: hostname,
-      hostname,
-      port: Number(port || (protocol === 'https:' ? 443 : 80)),
-      ...link.tls,
-    },
-  });
-  const handshake = pool.clock.after(pool.config.timeouts.attempt, () => socket.destroy());
-  proxy.on('open', () => handshake.cancel());
-  proxy.on('proxyReqWs', (upstream) => socket.once('close', () => upstream.destroy()));
-  proxy.on('error', () => ledger.probe(placement));
-  load.sessions++;
-  socket.once('close', () => {
-    handshake.cancel();
-    load.sessions--;
-  });
-  proxy.ws(outgoing, socket, head);
-  Object.assign(trace, { node: name, source: 'node', outcome: 'good', status: 101 });
-  return undefined;
+  review(): void {
+    const now = this.context.admission.admit(this.upgrade.request);
+    if (now.refusal || now.pool !== this.admitted.pool) return this.abandon();
+    const { pool, client, url, headers } = now;
+    const call = pool.adapter.classify({ method: 'GET', url, headers, body: undefined });
+    if ('code' in call || call.kind !== 'timeless' || !pool.permits(client.config, call)) {
+      this.abandon();
+    }
+  }
+
+  finish(): void {
+    // Only the node and its client know when they are done.
+  }
+
+  abandon(): void {
+    this.upgrade.socket.destroy();
+  }
+
+  private join(target: TunnelTarget): void {
+    const { request, socket, firstBytes } = this.upgrade;
+    const { protocol, hostname, port, host } = new URL(target.origin);
+    const headers: Record<string, string> = { host, connection: 'upgrade', upgrade: 'websocket' };
+    for (let index = 0; index < target.headers.length; index += 2) {
+      headers[target.headers[index] as string] = target.headers[index + 1] as string;
+    }
+    // The original keeps its key, which is checked again after each reload.
+    const outgoing = Object.create(request, {
+      url: { value: target.path },
+      headers: { value: headers },
+    }) as IncomingMessage;
+
+    const proxy = createProxyServer({
+      target: {
+        protocol,
+        host: hostname,
+        hostname,
+        port: Number(port || (protocol === 'https:' ? 443 : 80)),
+        ...target.tls,
+      },
+    });
+    const fail = (refusal: Refusal): void => {
+      if (socket.bytesWritten === 0) this.upgrade.refuseWith(refusal);
+      else socket.destroy();
+    };
+    const { attempt } = this.admitted.pool.config.timeouts;
+    const handshake = this.context.clock.after(attempt, () => fail(refusals.timedOut));
+    proxy.on('open', () => handshake.cancel());
+    proxy.on('proxyReqWs', (upstream) => socket.once('close', () => upstream.destroy()));
+    proxy.on('error', () => fail(refusals.nodesFailed));
+    socket.once('close', () => {
+      handshake.cancel();
+      target.release();
+    });
+    proxy.ws(outgoing, socket, firstBytes);
+    this.upgrade.cutOffWhenStalled();
+  }
 }

@@ -1,6 +1,6 @@
 import { unwatchFile, watchFile } from 'node:fs';
 import { Option, type Command } from 'commander';
-import { Balancer } from '../../balancer/balancer.js';
+import { Balancer, type ReloadCause } from '../../balancer/balancer.js';
 import { createLog, LOG_LEVELS, logEvent, type LogOptions } from '../../balancer/log.js';
 import { keepTicksFast } from '../../balancer/server/keep-ticks-fast.js';
 import type { ListenerUrls } from '../../balancer/server/listeners.js';
@@ -58,15 +58,15 @@ async function serve(options: Options): Promise<void> {
   });
 
   let settling: NodeJS.Timeout | undefined;
-  const reload = (): void => {
+  const reload = (cause: ReloadCause): void => {
     clearTimeout(settling);
-    void balancer.reload(load);
+    void balancer.reload(load, cause);
   };
-  process.on('SIGHUP', reload);
+  process.on('SIGHUP', () => reload('operator'));
   if (file !== undefined) {
     watchFile(file, { interval: WATCH_MS }, () => {
       clearTimeout(settling);
-      settling = setTimeout(reload, SETTLE_MS);
+      settling = setTimeout(reload, SETTLE_MS, 'file-change');
     });
   }
   console.log(options.json ? JSON.stringify(balancer.urls) : greeting(balancer.urls));

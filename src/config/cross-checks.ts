@@ -1,4 +1,4 @@
-import type { Config } from './schema.js';
+import { BODIES_IN_MEMORY, type Config } from './schema.js';
 import { suggest } from './suggest.js';
 import { isLoopback } from './values.js';
 
@@ -11,6 +11,10 @@ export interface ConfigProblem {
 export function* crossCheck(config: Config): Generator<ConfigProblem> {
   if (!isLoopback(config.admin.listen.host) && config.admin.token === undefined) {
     yield { path: ['admin', 'listen'], message: 'is off loopback, so set admin.token too' };
+  }
+  if (config.limits.memory < BODIES_IN_MEMORY * config.limits.body) {
+    const message = `must be at least ${BODIES_IN_MEMORY} times limits.body: raise it, or lower that`;
+    yield { path: ['limits', 'memory'], message };
   }
   yield* checkPools(config);
   yield* checkClients(config);

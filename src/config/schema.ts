@@ -3,7 +3,11 @@ import type { Chain } from '../chains/adapter.js';
 import { healthSchema } from './health-schema.js';
 import { poolSchema, type PoolConfig } from './pool-schema.js';
 import { routePatternSchema } from './route-rules.js';
-import { address, addressRange, count, duration, name, secret, size } from './values.js';
+import { address, addressRange, count, duration, name, origin, secret, size } from './values.js';
+
+const DEFAULT_MEMORY = 512 * 2 ** 20;
+/** With fewer, no client's share of the memory would hold one body of the largest size. */
+export const BODIES_IN_MEMORY = 4;
 
 const tlsSchema = z.strictObject({
   cert: z.string(),
@@ -67,6 +71,16 @@ const topKeys = {
   health: healthSchema.prefault({}),
   clients: z.array(clientSchema).min(1).optional().describe('When set, all others are refused.'),
   trustedProxies: z.array(addressRange).default([]),
+  cors: z
+    .strictObject({
+      origins: z
+        .array(origin)
+        .optional()
+        .describe(
+          'The web pages that may use the balancer, or "*". Unset, a page on another origin needs a key.',
+        ),
+    })
+    .prefault({}),
   audit: z
     .strictObject({
       file: z.string(),
@@ -76,12 +90,24 @@ const topKeys = {
   limits: z
     .strictObject({
       body: size.prefault('8MB'),
+      memory: size
+        .optional()
+        .describe(
+          'All that requests may hold together. The default is 512MB, or four times body if that is more.',
+        ),
       headers: size.prefault('16KB'),
       connections: count.default(20_000),
       headersTime: duration.prefault('10s'),
       bodyTime: duration.prefault('30s'),
+      stallTime: duration
+        .prefault('20s')
+        .describe('A client that stops sending its body, or reading its reply, is cut off.'),
       bufferedAnswer: size.prefault('1MB').describe('Larger answers are streamed.'),
     })
+    .transform((limits) => ({
+      ...limits,
+      memory: limits.memory ?? Math.max(DEFAULT_MEMORY, BODIES_IN_MEMORY * limits.body),
+    }))
     .prefault({}),
 };
 

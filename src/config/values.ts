@@ -63,6 +63,14 @@ export const name = z.coerce
     'give a name of letters, digits, dots and dashes',
   );
 
+/** As browsers write it: in lower case, with no default port and no trailing slash. */
+export const origin = parsed((text) => {
+  if (text === '*') return text;
+  if (!/^[a-z][\w+.-]*:\/\/[^/?#*@\s]+\/?$/i.test(text) || !URL.canParse(text)) return undefined;
+  const { protocol, host } = new URL(text);
+  return `${protocol}//${host}`;
+}, 'write an origin such as https://ward.example, with no path, or "*"');
+
 export const secret = z.string().min(1, 'must not be empty');
 
 export const count = z.int().positive();

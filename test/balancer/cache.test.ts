@@ -76,7 +76,7 @@ test('ten identical reads whose first caller hangs up make one call and nine rep
   const first = ask(BLOCK, { headers: { 'x-sim-work': '2500' }, signal: leave.signal });
   await expect.poll(() => arrivals(BLOCK).length).toBe(1);
   const others = times(9, () => ask(BLOCK));
-  await expect.poll(() => balancer.gateway.visits).toBe(10);
+  await expect.poll(() => balancer.gateway.inFlight).toBe(10);
   leave.abort();
   await expect(first).rejects.toThrow();
   expect((await Promise.all(others)).map(({ json }) => json.block.height)).toEqual(

@@ -161,6 +161,6 @@ test('the process lives when clients reset sockets that are waiting', async () =
     await ask(HEIGHT);
     socket.resetAndDestroy();
   }
-  await expect.poll(() => balancer.gateway.visits).toBe(0);
+  await expect.poll(() => balancer.gateway.inFlight).toBe(0);
   expect((await ask(BALANCE)).status).toBe(200);
 });

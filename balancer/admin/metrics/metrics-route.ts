@@ -58,7 +58,7 @@ function ownMetrics(
       'Time for which the balancer itself did not run.',
       single(monitor.pausedMs / 1000),
     ),
-    gauge('requests_in_flight', 'HTTP requests under way.', single(gateway.visits)),
+    gauge('requests_in_flight', 'HTTP requests under way.', single(gateway.inFlight)),
     gauge(
       'module_up',
       'Whether the health module is running.',

@@ -1,0 +1,25 @@
+import type { Refusal } from '../../src/chains/refusal.js';
+
+/** Why the server turns a request away before any pool has seen it. */
+export const serverRefusals = {
+  badWait: { code: 'bad-wait', status: 400, message: 'x-chainvane-wait must be "confirmed"' },
+  badGzip: {
+    code: 'bad-encoding',
+    status: 400,
+    message: 'The body is not what its Content-Encoding says',
+  },
+  foreignOrigin: {
+    code: 'foreign-origin',
+    status: 403,
+    message: 'Pages on this origin may not use the balancer: add it to cors.origins',
+  },
+  stalled: { code: 'stalled', status: 408, message: 'The request body stopped arriving' },
+  tooDeep: { code: 'too-complex', status: 413, message: 'The JSON body is nested too deeply' },
+  tooWide: { code: 'too-complex', status: 413, message: 'The JSON body has too many values' },
+  unknownEncoding: {
+    code: 'bad-encoding',
+    status: 415,
+    message: 'Send the body plain, or with Content-Encoding gzip or deflate',
+  },
+  stopping: { code: 'stopping', status: 503, message: 'The balancer is stopping', retryAfter: 1 },
+} as const satisfies Record<string, Refusal>;
