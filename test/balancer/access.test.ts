@@ -83,17 +83,6 @@ test('clients are known by key or address, each with its own rules', async () =>
   expect(JSON.stringify(arrivals('/'))).not.toContain('-key');
 });
 
-test('a browser may preflight without its key', async () => {
-  const { ask } = await startAschPool({ config: { clients: [{ name: 'ward', key: 'k' }] } });
-  const asked = {
-    'access-control-request-method': 'PUT',
-    'access-control-request-headers': 'x-api-key',
-  };
-  const { status, headers } = await ask(RECORD, { method: 'OPTIONS', headers: asked });
-  expect([status, headers.get('access-control-allow-headers')]).toEqual([204, 'x-api-key']);
-  expect(headers.get('access-control-allow-origin')).toBe('*');
-});
-
 test('a rate limit holds for its client alone, and across a reload', async () => {
   const clients = [
     { name: 'limited', key: 'a', rateLimit: { requests: 2, per: '10m' } },

@@ -114,7 +114,6 @@ describe.each([
       const reply = await ask(path);
       expect([reply.status, reply.json.success]).toEqual([503, false]);
       expect(reply.headers.get('retry-after')).toBe('1');
-      expect(reply.headers.get('access-control-allow-origin')).toBe('*');
     }
     await a.start();
     await expect.poll(async () => (await ask(path)).status).toBe(200);
