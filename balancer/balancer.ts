@@ -1,3 +1,4 @@
+import type { Logger } from 'pino';
 import type { Chain } from '../src/chains/adapter.js';
 import { systemClock, type Clock } from '../src/clock.js';
 import type { LoadedConfig } from '../src/config/load-config.js';
@@ -13,6 +14,7 @@ import { Discovery } from './upstream/discovery/discovery.js';
 import { systemNameService, type NameService } from './upstream/discovery/find-nodes.js';
 import type { Fleet } from './consensus/fleet.js';
 import { SavedState } from './consensus/saved-state.js';
+import { AccessLog } from './server/access-log.js';
 import { AuditLog } from './server/audit-log.js';
 import { localLimiter } from './server/clients.js';
 import { DenialLog } from './server/denial-log.js';
@@ -34,6 +36,8 @@ export interface BalancerOptions {
   readonly clock?: Clock;
   readonly random?: Random;
   readonly dns?: NameService;
+  /** Where the access log goes, if the config turns it on. */
+  readonly log?: Logger;
   readonly onEvent?: (event: FleetEvent) => void;
 }
 
@@ -56,6 +60,7 @@ export class Balancer {
   readonly observers: AccessObserver[];
   pools: readonly Pool[] = [];
   private readonly audit: AuditLog;
+  private readonly accessLog: AccessLog;
   private readonly listeners: Listeners;
   private readonly services: PoolServices;
   private readonly cluster: Cluster | undefined;
@@ -75,13 +80,14 @@ export class Balancer {
     const { record } = this;
     this.clock = clock;
     this.audit = new AuditLog(clock);
+    this.accessLog = new AccessLog(options.log);
     this.denials = new DenialLog(clock, record);
     this.health = new HealthService({ clock, store, record });
     const saved = new SavedState(config.dataDir, (message) => record({ kind: 'storage', message }));
     const sharing = (this.cluster = join?.(this));
     this.discovery = new Discovery(dns, clock, () => this.applyDiscovered());
     this.monitor = new Monitor(this);
-    const observers = (this.observers = [this.denials, this.audit, this.monitor]);
+    const observers = (this.observers = [this.denials, this.audit, this.accessLog, this.monitor]);
     this.services = { observers, clock, random, record, saved, sharing, health: this.health };
     this.gateway = new Gateway(
       config,
@@ -253,6 +259,7 @@ export class Balancer {
     for (const change of changes) change.commit();
     this.pools = pools;
     this.config = written;
+    this.accessLog.isOn = written.accessLog;
     for (const { fleet } of before.filter((pool) => !pools.includes(pool))) fleet.retire();
   }
 }

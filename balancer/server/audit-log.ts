@@ -26,6 +26,10 @@ export interface AuditEntry {
   readonly pathHash: string | undefined;
   /** One for each `name=value` of the query, since an identifier may be among them. */
   readonly queryHashes: readonly string[];
+  /** For a raw ledger route: the prefix of the paths whose data it shows. */
+  readonly exposesHash: string | undefined;
+  /** For a write: the transactions that it made. */
+  readonly transactionHashes: readonly string[] | undefined;
 }
 
 /** A disk that stalls may cost this much memory, and then entries are dropped and counted. */
@@ -40,6 +44,10 @@ export function keyedHash(key: string, text: string): string {
 export function queryHashes(key: string, url: string): string[] {
   const parameters = [...queryOf(url)].slice(0, MAX_HASHED_PARAMETERS);
   return parameters.map(([name, value]) => keyedHash(key, `${name}=${value}`));
+}
+
+export function transactionHash(key: string, id: string): string {
+  return keyedHash(key, `transaction ${id.trim().toLowerCase().replace(/^0x/, '')}`);
 }
 
 /** Appends each access to a file, naming no record. */
@@ -73,6 +81,7 @@ export class AuditLog implements AccessObserver {
     if (!this.config || trace.kind === 'batch') return;
     const { key } = this.config;
     const [name] = call?.names ?? [];
+    const [exposed] = call?.exposes ?? [];
     this.append({
       at: new Date(this.clock.wall()).toISOString(),
       caller: trace.client,
@@ -87,6 +96,8 @@ export class AuditLog implements AccessObserver {
       status: trace.status,
       pathHash: name === undefined ? undefined : keyedHash(key, name),
       queryHashes: call ? queryHashes(key, call.request.url) : [],
+      exposesHash: exposed && keyedHash(key, exposed),
+      transactionHashes: trace.transactions?.map((id) => transactionHash(key, id)),
     } satisfies AuditEntry);
   }
 

@@ -54,6 +54,7 @@ async function serve(options: Options): Promise<void> {
   const stopped = untilStopped();
   const log = createLog({ level: options.logLevel, json: options.json });
   const balancer = await Balancer.start(load(), {
+    log,
     onEvent: (event) => logEvent(log, event),
   });
 

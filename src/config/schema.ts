@@ -81,6 +81,10 @@ const topKeys = {
         ),
     })
     .prefault({}),
+  accessLog: z
+    .boolean()
+    .default(false)
+    .describe('Logs a line for each call, with no path or body.'),
   audit: z
     .strictObject({
       file: z.string(),
