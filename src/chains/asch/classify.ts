@@ -3,13 +3,10 @@ import { MAIN } from '../adapter.js';
 import type { Call, ChainRequest } from '../call.js';
 import { isAmbiguous, normalizePath, queryOf, shapeOf } from '../normalize-path.js';
 import { refusals, type Refusal } from '../refusal.js';
-import { mainRoutes, sideRoutes, type Route } from './routes.js';
-import type { SideChains } from './side-chains.js';
-
-export interface AschCall extends Call {
-  /** Absent for routes that Asch itself does not define. */
-  builtIn?: Route;
-}
+import type { AschCall } from './asch-call.js';
+import { guardPeerRoute, type Surroundings } from './peer-routes.js';
+import { mainRoutes, sideRoutes } from './routes.js';
+import { resendFromBatch } from './transaction-batch.js';
 
 const SIDE_CHAIN_PATH = /^\/api\/(chains|dapps)\/([^/]+)(\/.*)?$/s;
 const ASK_FOR_HEIGHT = ['request-node-status', 'yes'];
@@ -17,19 +14,20 @@ const MAIN_API = /^\/(api|peer)\//;
 
 export function classify(
   request: ChainRequest,
-  sideChains: SideChains,
+  surroundings: Surroundings,
   rules: readonly RouteRule[],
 ): AschCall | Refusal {
   const path = normalizePath(request.url);
   if (path === undefined) return refusals.badPath;
 
+  const { sideChains } = surroundings.network;
   const [, , alias, tail] = SIDE_CHAIN_PATH.exec(path) ?? [];
   const chain = alias === undefined ? undefined : sideChains.find(alias);
-  // Serving it under the main chain's height could give a stale record.
-  if (!chain && tail) return sideChains.settled ? refusals.noLedger : refusals.noNode;
-
   const local = chain ? (tail ?? '') : path;
   const builtIn = (chain ? sideRoutes : mainRoutes).find(request.method, local);
+  // Serving it under the main chain's height could give a stale record.
+  if (!chain && tail && !builtIn) return sideChains.settled ? refusals.noLedger : refusals.noNode;
+
   const names = chain ? chain.prefixes.map((prefix) => prefix + local) : [path];
   const isGet = request.method === 'GET' || request.method === 'HEAD';
   const call: AschCall = {
@@ -44,8 +42,12 @@ export function classify(
     fixed: builtIn?.fixed,
     about: builtIn?.transaction?.(local, request.url),
     cacheKey: builtIn?.shared && request.method === 'GET' ? request.url : undefined,
+    deterministic: builtIn?.deterministic && request.method === 'GET',
+    confidential: chain !== undefined && !builtIn?.isHeight,
+    exposes: builtIn?.isRaw ? chain?.prefixes.map((prefix) => `${prefix}/`) : undefined,
     builtIn,
   };
+  if (builtIn?.partial) call.resend = (id) => resendFromBatch(call, id);
 
   if (!MAIN_API.test(path)) markAsWebContent(call, path, isGet);
   if (request.method === 'OPTIONS' && call.kind !== 'denied') {
@@ -56,7 +58,10 @@ export function classify(
   if (rule) applyRule(call, rule);
   // A body is no part of the key, and a handler may read one.
   if (request.body) call.cacheKey = undefined;
-  return call.kind !== 'denied' && isAmbiguous(request.url) ? refusals.badPath : call;
+  if (call.kind === 'denied') return call;
+  if (isAmbiguous(request.url)) return refusals.badPath;
+  const isPeerRoute = path.startsWith('/peer/') && request.method !== 'OPTIONS';
+  return isPeerRoute ? guardPeerRoute(call, surroundings) : call;
 }
 
 /** The wallet's files and socket.io. */

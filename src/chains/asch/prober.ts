@@ -1,134 +1,173 @@
-import { MAIN, NodeNotReady, type Head, type NodeClient, type NodeIdentity } from '../adapter.js';
-import { field, jsonOf, type Answer } from '../answer.js';
-import type { SideChains } from './side-chains.js';
+import type { Clock } from '../../clock.js';
+import { MAIN } from '../adapter.js';
+import type { Head, NodeClient, NodeIdentity, WriteLookup, WriteRole } from '../adapter.js';
+import { field, jsonOf } from '../answer.js';
+import { heightOf, idsOf, notReady, saysNotFound } from './answers.js';
+import { MainBlocks, type MainHead } from './main-blocks.js';
+import type { MainForgers } from './main-forgers.js';
+import type { AschNetwork } from './network.js';
+import { SideBlocks } from './side-blocks.js';
+import { SideForger } from './side-forger.js';
 
-/** Asch counts seconds from 2016-06-27T20:00:00Z. */
-const EPOCH_MS = 1_467_057_600_000;
+/** A transaction is broadcast once, so on a chain that has stopped for this long none gets it. */
+const HALTED_AFTER_BLOCKS = 6;
 
-const text = (value: unknown): string | undefined =>
-  typeof value === 'string' && value !== '' ? value : undefined;
+interface Side {
+  readonly blocks: SideBlocks;
+  readonly forger: SideForger;
+}
 
-export const heightOf = (value: unknown): number | undefined =>
-  Number.isSafeInteger(value) && (value as number) >= 0 ? (value as number) : undefined;
-
-/** Asks a node what it is and where its ledgers stand. */
-export class AschProber {
-  private readonly resolved = new Set<string>();
+/** Every request that the adapter makes of a node's ledgers. None changes anything on the node. */
+export class AschProber implements WriteLookup {
+  private readonly main: MainBlocks;
+  private readonly sides = new Map<string, Side>();
+  private readonly mainTips = new Map<string, MainHead>();
 
   constructor(
+    private readonly network: AschNetwork,
+    private readonly mainForgers: MainForgers,
     private readonly blockTime: number,
-    private readonly sideChains: SideChains,
-  ) {}
+    private readonly clock: Clock,
+  ) {
+    this.main = new MainBlocks(network);
+  }
 
   async identify(node: NodeClient): Promise<NodeIdentity> {
-    // A request with the wrong magic is told the right one. Sending `port` would make us a peer.
-    const peer = jsonOf(await node.get('/peer/height', { magic: 'unknown', version: '' }));
-    await this.discoverSideChains(node);
-    const system = jsonOf(await node.get('/api/system'));
-    return {
-      network: text(field(peer, 'expected')),
-      version: text(field(system, 'version')),
-      time: heightOf(field(system, 'timestamp')),
-      ledgers: this.sideChains.names,
-    };
+    try {
+      const identity = await this.network.identify(node);
+      // It may have been restarted with other keys between two probes.
+      this.mainForgers.recheck(node.name);
+      return identity;
+    } catch (error) {
+      this.mainForgers.lost(node.name);
+      for (const { forger } of this.sides.values()) forger.lost(node.name);
+      throw error;
+    }
   }
 
   head(node: NodeClient, ledger: string, known?: Head): Promise<Head> {
     return ledger === MAIN ? this.mainHead(node, known) : this.sideHead(node, ledger, known);
   }
 
-  async blockId(node: NodeClient, ledger: string, height: number): Promise<string | undefined> {
-    if (ledger !== MAIN) return (await this.sideBlock(node, ledger, height))?.id;
-    const answer = await node.get(`/api/blocks/get?height=${height}`);
-    const body = jsonOf(answer);
-    const block = this.toHead(field(body, 'block'));
-    if (!block && field(body, 'error') !== 'Block not found') throw notReady(answer);
-    return block?.id;
+  blockId(node: NodeClient, ledger: string, height: number): Promise<string | undefined> {
+    return this.blocksOf(ledger).blockId(node, height);
+  }
+
+  transactionsIn(node: NodeClient, ledger: string, height: number): Promise<string[]> {
+    return this.blocksOf(ledger).transactionsIn(node, height);
+  }
+
+  async writeRole(node: NodeClient, ledger: string, head: Head): Promise<WriteRole> {
+    const { mainForgers } = this;
+    const tip = this.mainTips.get(node.name);
+    if (tip && this.network.isMember(node.name)) await mainForgers.check(node, tip);
+    else mainForgers.lost(node.name);
+    const isForger =
+      ledger === MAIN
+        ? mainForgers.isForger(node.name)
+        : this.side(ledger).forger.forger((name) => mainForgers.isForger(name)) === node.name;
+    if (isForger) return 'forger';
+    // From 1.4 on, a side chain's messages are not broadcast.
+    if (ledger !== MAIN && !this.network.isLegacy(node)) return 'dead-end';
+    const age = this.timeAt(node) - (head.time ?? Infinity);
+    const isHalted = age > HALTED_AFTER_BLOCKS * this.blockTime;
+    return isHalted || mainForgers.areAllGone(tip?.height ?? 0) ? 'dead-end' : 'relay';
+  }
+
+  async find(
+    node: NodeClient,
+    ledger: string,
+    id: string,
+  ): Promise<number | 'pending' | undefined> {
+    // Blocks come first, as a follower keeps in its pool what the forger has confirmed. They also
+    // come last, as the transaction may move between the other two requests.
+    const height = await this.confirmedAt(node, ledger, id);
+    if (height !== undefined) return height;
+    return (await this.isPooled(node, ledger, id)) ? 'pending' : this.confirmedAt(node, ledger, id);
+  }
+
+  async pooled(node: NodeClient, ledger: string): Promise<string[]> {
+    const prefix = ledger === MAIN ? '/api' : this.network.sideChainPath(node, ledger);
+    const answer = await node.get(`${prefix}/transactions/unconfirmed`);
+    const pool = field(jsonOf(answer), 'transactions');
+    if (!Array.isArray(pool)) throw notReady(answer);
+    const ids = idsOf(pool);
+    if (ledger !== MAIN) this.side(ledger).forger.sawInPool(node.name, ids);
+    return ids;
   }
 
   private async mainHead(node: NodeClient, known?: Head): Promise<Head> {
-    if (!known && field(jsonOf(await node.get('/api/loader/status/sync')), 'syncing') === true) {
-      throw new NodeNotReady('syncing', 'says that it is syncing');
+    try {
+      const head = await this.main.head(node, known);
+      this.mainTips.set(node.name, head);
+      if (!known) this.network.followServedBlock();
+      return head;
+    } catch (error) {
+      this.mainForgers.lost(node.name);
+      throw error;
     }
-    const answer = await node.get('/api/blocks?limit=1&orderBy=height:desc');
-    const head = this.toHead(field(field(jsonOf(answer), 'blocks'), 0));
-    if (!head) throw notReady(answer);
-    return head;
   }
 
   private async sideHead(node: NodeClient, ledger: string, known?: Head): Promise<Head> {
-    const answer = await node.get(`${this.prefix(ledger)}/blocks/height`);
-    const height = heightOf(field(jsonOf(answer), 'height'));
-    if (height === undefined) throw notReady(answer, ledger);
-    // A side chain never reorganises, so the same height is the same block.
-    if (height === known?.height) return known;
-    const head = await this.sideBlock(node, ledger, height);
-    if (!head) throw new NodeNotReady('down', `reports height ${height} but has no such block`);
-    return head;
-  }
-
-  private async sideBlock(
-    node: NodeClient,
-    ledger: string,
-    height: number,
-  ): Promise<Head | undefined> {
-    const answer = await node.get(`${this.prefix(ledger)}/blocks?limit=1&offset=${height - 1}`);
-    const blocks = field(jsonOf(answer), 'blocks');
-    if (!Array.isArray(blocks)) throw notReady(answer, ledger);
-    const block = this.toHead(blocks[0]);
-    return block?.height === height ? block : undefined;
-  }
-
-  private async discoverSideChains(node: NodeClient): Promise<void> {
-    for (const family of ['chains', 'dapps'] as const) {
-      const ids = field(jsonOf(await node.get(`/api/${family}/installedIds`)), 'ids');
-      if (!Array.isArray(ids)) continue;
-      this.sideChains.family = family;
-      for (const name of ids.map(text)) {
-        if (name === undefined || !/^[\w.-]+$/.test(name) || this.resolved.has(name)) continue;
-        const id = family === 'dapps' ? name : await registrationId(node, name);
-        if (id !== undefined) this.resolved.add(name);
-        this.sideChains.learn(name, id);
+    const { blocks, forger } = this.side(ledger);
+    const [askedAt, nodeTime] = [this.clock.now(), this.timeAt(node)];
+    try {
+      const head = await blocks.head(node, known ?? forger.lastHead(node.name));
+      if (this.network.isMember(node.name)) {
+        forger.saw(node.name, { head, askedAt, answeredAt: this.clock.now(), nodeTime });
+      } else {
+        forger.lost(node.name);
       }
-      this.sideChains.settled = true;
-      return;
+      return head;
+    } catch (error) {
+      forger.lost(node.name);
+      throw error;
     }
   }
 
-  private prefix(ledger: string): string {
-    return `/api/${this.sideChains.family}/${ledger}`;
+  private async confirmedAt(
+    node: NodeClient,
+    ledger: string,
+    id: string,
+  ): Promise<number | undefined> {
+    // From 1.4 on, the v1 route finds transfers only.
+    const main = this.network.isLegacy(node)
+      ? '/api/transactions/get?id='
+      : '/api/v2/transactions/';
+    const path =
+      ledger === MAIN ? main : `${this.network.sideChainPath(node, ledger)}/transactions/`;
+    const found = await findTransaction(node, path + encodeURIComponent(id));
+    return found === undefined ? undefined : heightOf(Number(field(found, 'height')));
   }
 
-  private toHead(block: unknown): Head | undefined {
-    const height = heightOf(field(block, 'height'));
-    const id = text(field(block, 'id'));
-    if (height === undefined || id === undefined) return undefined;
-    const parentId = text(field(block, 'previousBlock') ?? field(block, 'prevBlockId'));
-    const seconds = field(block, 'timestamp');
-    if (typeof seconds !== 'number') return { height, id, parentId };
-    const slot = Math.floor((seconds * 1000) / this.blockTime);
-    const slotEnd = EPOCH_MS + (slot + 1) * this.blockTime;
-    return { height, id, parentId, time: EPOCH_MS + seconds * 1000, slotEnd };
+  private async isPooled(node: NodeClient, ledger: string, id: string): Promise<boolean> {
+    if (ledger !== MAIN) return (await this.pooled(node, ledger)).includes(id);
+    const path = `/api/transactions/unconfirmed/get?id=${encodeURIComponent(id)}`;
+    return (await findTransaction(node, path)) !== undefined;
+  }
+
+  private timeAt(node: NodeClient): number {
+    return this.clock.wall() + (this.network.member(node.name)?.clockOffset ?? 0);
+  }
+
+  private blocksOf(ledger: string): MainBlocks | SideBlocks {
+    return ledger === MAIN ? this.main : this.side(ledger).blocks;
+  }
+
+  private side(ledger: string): Side {
+    const side = this.sides.get(ledger) ?? {
+      blocks: new SideBlocks(ledger, this.network),
+      forger: new SideForger(this.blockTime),
+    };
+    this.sides.set(ledger, side);
+    return side;
   }
 }
 
-async function registrationId(node: NodeClient, name: string): Promise<string | undefined> {
-  return text(field(field(jsonOf(await node.get(`/api/v2/chains/${name}`)), 'chain'), 'tid'));
-}
-
-function notReady(answer: Answer, sideChain?: string): NodeNotReady {
-  const error = text(field(jsonOf(answer), 'error')) ?? '';
-  if (answer.status === 403) {
-    return new NodeNotReady('down', 'refuses the balancer: check its api.access.whiteList');
-  }
-  if (/^(Chain|Dapp) not found$/.test(error)) {
-    return new NodeNotReady('down', 'has lost the process of this side chain: restart the node');
-  }
-  if (answer.status === 404 && sideChain !== undefined) {
-    return new NodeNotReady('down', 'does not run this side chain');
-  }
-  const starting = /is loading|not ready|^TypeError/.test(error) || answer.status === 404;
-  return starting || (answer.status === 200 && jsonOf(answer) !== undefined)
-    ? new NodeNotReady('booting', 'is starting, and has no height yet')
-    : new NodeNotReady('down', `answers probes with HTTP ${answer.status} and no height`);
+async function findTransaction(node: NodeClient, path: string): Promise<unknown> {
+  const answer = await node.get(path);
+  const body = jsonOf(answer);
+  const transaction = field(body, 'transaction');
+  if (transaction === undefined && !saysNotFound(body)) throw notReady(answer);
+  return transaction;
 }

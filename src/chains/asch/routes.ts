@@ -15,6 +15,10 @@ export interface Route {
   readonly isHeight?: boolean;
   /** A refusal may come after part of the work was done. */
   readonly partial?: boolean;
+  /** Honest nodes at one block give the same answer, apart from what `comparable` leaves out. */
+  readonly deterministic?: boolean;
+  /** It shows transactions as they were sent, and so whatever the application's routes guard. */
+  readonly isRaw?: boolean;
   readonly height?: (path: string, url: string) => number | undefined;
   readonly transaction?: (path: string, url: string) => string | undefined;
 }
@@ -55,48 +59,51 @@ export class RouteTable {
   }
 }
 
+const PUBLIC: Traits = { shared: true, deterministic: true };
+
 export const mainRoutes = new RouteTable([
   ...of('read', ['GET /api/blocks/getHeight', 'GET /api/blocks/getStatus'], {
     shared: true,
     isHeight: true,
   }),
-  // These carry `confirmations`, which changes with every block.
-  ...of('read', ['GET /api/blocks/get', 'GET /api/blocks/full'], {
-    shared: true,
-    height: heightInQuery,
-  }),
-  ...of('read', ['GET /api/transactions/get'], { shared: true, transaction: idInQuery }),
+  // The v1 routes carry `confirmations`, which changes with every block.
+  ...of(
+    'read',
+    ['GET /api/blocks', 'GET /api/blocks/get', 'GET /api/blocks/full', 'GET /api/v2/transactions'],
+    { ...PUBLIC, height: heightInQuery },
+  ),
+  ...of('read', ['GET /api/transactions/get'], { ...PUBLIC, transaction: idInQuery }),
   ...of('read', ['GET /api/v2/blocks/:block'], {
-    shared: true,
+    ...PUBLIC,
     fixed: true,
     height: (path) => toHeight(lastSegment(path)),
   }),
-  ...of('read', ['GET /api/v2/transactions'], { shared: true, height: heightInQuery }),
-  ...of('read', ['GET /api/v2/transactions/:id'], { shared: true, transaction: lastSegment }),
-  ...of('read', ['GET /api/blocks'], { shared: true, height: heightInQuery }),
+  ...of('read', ['GET /api/v2/transactions/:id'], { ...PUBLIC, transaction: lastSegment }),
   ...of(
     'read',
     [
-      'GET /api/blocks/totalsupply',
       'GET /api/transactions',
-      'GET /api/delegates',
-      'GET /api/delegates/count',
       'GET /api/v2/blocks',
       'GET /api/v2/transfers',
       'GET /api/v2/chains',
       'GET /api/v2/chains/:name',
     ],
-    { shared: true },
+    PUBLIC,
   ),
+  ...of('read', ['GET /api/blocks/totalsupply', 'GET /api/delegates', 'GET /api/delegates/count'], {
+    shared: true,
+  }),
   ...of('read', ['GET /api/loader/status/sync', 'GET /peer/height', 'POST /peer/getHeight'], {
     isHeight: true,
   }),
   // Accounts show unconfirmed balances, and `new` makes a private key: none may be shared.
+  ...of('read', ['GET /api/accounts/getBalance', 'GET /api/v2/accounts/:address'], {
+    deterministic: true,
+  }),
   ...of('read', [
     'GET /api/accounts',
-    'GET /api/accounts/getBalance',
     'GET /api/accounts/new',
-    'GET /api/v2/accounts/:address',
+    'GET /api/dapps/balances/*',
     'GET /api/v2/balances/:address',
     'GET /api/system',
     'GET /api/loader/status',
@@ -105,7 +112,6 @@ export const mainRoutes = new RouteTable([
     'POST /api/accounts/generatePublicKey',
     'POST /api/v2/contracts/:name/constant/:method',
     'GET /peer/blocks',
-    'GET /peer/blocks/common',
     'POST /peer/newBlock',
     'POST /peer/commonBlock',
     'POST /peer/blocks',
@@ -119,9 +125,11 @@ export const mainRoutes = new RouteTable([
   ]),
   ...of('signed-write', ['POST /peer/transactions', 'POST /peer/signatures']),
   ...of('signed-write', ['PUT /api/transactions/batch'], { partial: true }),
+  ...of('timeless', ['OPTIONS /peer/transactions']),
   ...of('write', ['PUT /api/transactions', 'PUT /api/uia/transfers']),
   // A node trusts the balancer's address for forging, and any client could then crash it.
-  // The rest of /peer is consensus traffic, and tunnels that would evade rules on paths.
+  // The rest of /peer is consensus traffic, and tunnels that would evade rules on paths. 1.3's
+  // `/peer/blocks/common` also puts its query into SQL unescaped.
   ...of('denied', [
     '/api/delegates/forging/*',
     '/api/dapps/install',
@@ -132,25 +140,28 @@ export const mainRoutes = new RouteTable([
   ]),
 ]);
 
+const RAW: Traits = { isRaw: true, deterministic: true };
+
 /** Paths are relative to the side chain's prefix. Anything else is the application's own. */
 export const sideRoutes = new RouteTable([
   ...of('read', ['GET /blocks/height'], { shared: true, isHeight: true }),
   ...of('read', ['GET /blocks'], {
+    deterministic: true,
     height: (_, url) => {
       const offset = toHeight(parameter(url, 'offset'));
       return offset === undefined ? undefined : offset + 1;
     },
   }),
-  ...of('read', ['GET /transactions/:id'], { transaction: lastSegment }),
+  ...of('read', ['GET /transactions/:id'], { ...RAW, transaction: lastSegment }),
+  ...of('read', ['GET /blocks/after', 'GET /transactions', 'GET /transfers'], RAW),
   ...of('read', [
-    'GET /blocks/after',
-    'GET /transactions',
+    'GET /blocks/common',
     'GET /accounts/:address',
     'GET /balances/:address',
     'GET /contracts',
     'POST /login',
   ]),
-  ...of('pending', ['GET /transactions/unconfirmed']),
+  ...of('pending', ['GET /transactions/unconfirmed'], { isRaw: true }),
   ...of('signed-write', ['PUT /transactions/signed']),
   ...of('write', ['PUT /transactions/unsigned']),
   ...of('denied', ['POST /message', 'POST /blocks/votes']),
