@@ -35,7 +35,7 @@ function write(path: string, tag: string): Operation {
 
 /** Simulated Asch nodes with a medical-records side chain, forging on slots. */
 export async function startAschSubject(blockTime: number, count = 5): Promise<Subject> {
-  const chain = new SimulatedChain({ blockTime, height: 1000, recordsHeight: 600 });
+  const chain = new SimulatedChain({ blockTime, steady: true, height: 1000, recordsHeight: 600 });
   const fleet = await Promise.all(
     Array.from({ length: count }, (_, index) =>
       new SimulatedNode(chain, { name: `n${index + 1}`, logRequests: false }).start(),
@@ -71,7 +71,7 @@ export async function startAschSubject(blockTime: number, count = 5): Promise<Su
       for (const ledger of [chain.main, chain.records]) {
         ledger.resume();
         // Each read of a record scans them all, which would slow a long run down.
-        ledger.transactions.clear();
+        ledger.transactions.drop(() => true);
       }
       for (const node of fleet) {
         if (node.faults.answer === 'hang') await node.stop();

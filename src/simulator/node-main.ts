@@ -14,7 +14,7 @@ function obey(node: SimulatedNode, command: Command): void {
   if ('ledger' in command) node[command.ledger][command.type](command.blocks);
   if (command.type === 'replicate') {
     const { ledger, transaction } = command.write;
-    node.chain[ledger].transactions.set(transaction.id, transaction);
+    node.chain[ledger].transactions.add(transaction);
   }
   if (command.type === 'busy') {
     clearInterval(busyTimer);

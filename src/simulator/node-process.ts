@@ -23,18 +23,22 @@ export class NodeProcess {
     private readonly child: ChildProcess,
   ) {}
 
-  /** Starts nodes that follow one chain, and passes each one's writes on to the others. */
+  /** Starts nodes on one chain, which the first forges, and passes each one's writes on to the others. */
   static async startFleet(
     chain: ChainOptions,
     nodes: readonly (Omit<NodeOptions, 'host'> & { name: string })[],
   ): Promise<NodeProcess[]> {
     const fleet = await Promise.all(
-      nodes.map(async (node) => {
+      nodes.map(async (node, index) => {
         const child = fork(builtFile('src/simulator/node-main.js'), {
           serialization: 'advanced',
           execArgv: [],
         });
-        child.send({ type: 'start', chain, node } satisfies Command);
+        child.send({
+          type: 'start',
+          chain,
+          node: { forges: index === 0, ...node },
+        } satisfies Command);
         const [{ url }] = (await once(child, 'message')) as [{ url: string }];
         return new NodeProcess(node.name, url, child);
       }),

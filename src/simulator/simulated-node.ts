@@ -6,6 +6,7 @@ import { text } from 'node:stream/consumers';
 import { sleep } from '../clock.js';
 import { answerAsch, sideChainPath } from './asch/api.js';
 import { nodeStatus } from './asch/network.js';
+import type { Answer } from './asch/route.js';
 import { sendAnswer, sendPreflight } from './asch/send-answer.js';
 import { SocketIo } from './asch/socket-io.js';
 import type { SimulatedChain } from './chain/simulated-chain.js';
@@ -15,6 +16,8 @@ import { NodeState, type AschVersion, type Faults } from './node-state.js';
 export interface NodeOptions {
   readonly name?: string;
   readonly version?: AschVersion;
+  /** Whether it forges both ledgers. By default the chain's first node does. */
+  readonly forges?: boolean;
   readonly host?: Host;
   /** Work for each read of a record. A request's `x-sim-work` header sets it for any route. */
   readonly queryMs?: number;
@@ -32,7 +35,10 @@ export interface LoggedRequest {
   abandoned: boolean;
 }
 
-const MAINTENANCE_PAGE = { status: 200, body: '<html><body>Down for maintenance</body></html>' };
+/** As large as the answer that it stands in for. */
+function maintenancePage(bytes: number): Answer {
+  return { status: 200, body: '<html><body>Down for maintenance</body></html>'.padEnd(bytes) };
+}
 
 function splitUrl(url = '/'): { path: string; query: URLSearchParams } {
   const mark = url.includes('?') ? url.indexOf('?') : url.length;
@@ -57,7 +63,7 @@ export class SimulatedNode extends NodeState {
     chain: SimulatedChain,
     private readonly options: NodeOptions = {},
   ) {
-    super(chain, options.version ?? '1.5');
+    super(chain, options.version ?? '1.4', options.forges);
     this.name = options.name ?? 'node';
     this.server.on('connection', (socket) => {
       this.connections.add(socket);
@@ -86,6 +92,7 @@ export class SimulatedNode extends NodeState {
     if (this.server.listening) return this;
     await once(this.server.listen({ host: '127.0.0.1', port: this.port }), 'listening');
     this.port = (this.server.address() as AddressInfo).port;
+    this.setStopped(false);
     return this;
   }
 
@@ -94,6 +101,7 @@ export class SimulatedNode extends NodeState {
     if (!this.server.listening) return;
     const closed = once(this.server.close(), 'close');
     for (const socket of this.connections) socket.destroy();
+    this.setStopped(true);
     this.socketIo.forgetSessions();
     await closed;
   }
@@ -133,7 +141,7 @@ export class SimulatedNode extends NodeState {
 
     const answer =
       faults.answer === 'html'
-        ? MAINTENANCE_PAGE
+        ? maintenancePage(Number(query.get('bytes')))
         : answerAsch(this, { method, path, query, headers, body });
     if (faults.answer === 'drop') return void socket.destroy();
     const ledger = sidePath === undefined ? this.main : this.records;

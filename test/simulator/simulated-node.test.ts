@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import aschJs from 'asch-js';
 import io from 'socket.io-client';
+import { request } from 'undici';
 import { expect, onTestFinished, test } from 'vitest';
 import { MAGIC } from '../../src/simulator/asch/network.js';
 import { SimulatedChain } from '../../src/simulator/chain/simulated-chain.js';
@@ -11,7 +12,7 @@ import { ManualClock } from '../support/manual-clock.js';
 import { startFleet } from './fleet.js';
 
 const RECORDS = '/api/chains/records';
-const get = async (node, path) => (await fetch(node.url + path)).json();
+const get = async (node, path) => (await request(node.url + path, { reset: true })).body.json();
 const send = async (node, method, path, body) =>
   (
     await fetch(node.url + path, { method, headers: { magic: MAGIC }, body: JSON.stringify(body) })
@@ -61,7 +62,7 @@ test('a copy drifts behind without falling, and a fork shares only older blocks'
   expect(b.block(b.height)).toEqual(a.block(105));
 });
 
-test('transactions signed by asch-js are pending on one node, then confirmed on all', async () => {
+test('transactions signed by asch-js are pending on the forger, then confirmed on all', async () => {
   const { chain, nodes } = await startFleet(2, { forging: 'manual' });
   const [a, b] = nodes;
   const transfer = aschJs.transaction.createTransaction('Abob', 5, '', 'alice');
@@ -88,6 +89,82 @@ test('a node on another network expects another magic', async () => {
   node.main.joinOtherNetwork();
   const answer = await send(node, 'POST', '/peer/transactions', {});
   expect(answer).toMatchObject({ expected: '5f5b3cf5', received: MAGIC });
+});
+
+test('a wrong magic makes 1.4 ban, and a port makes 1.3 add a peer', async () => {
+  const [node] = (await startFleet(1)).nodes;
+  await fetch(`${node.url}/peer/getHeight`, { method: 'POST' });
+  expect(node.bans).toEqual(['POST /peer/getHeight']);
+  const [old] = (await startFleet(1, {}, { version: '1.3' })).nodes;
+  await fetch(`${old.url}/peer/height`, { headers: { magic: MAGIC, version: '1.3.6', port: '1' } });
+  expect(old.addedPeers).toEqual(['1']);
+});
+
+test('followers poll for side blocks, and lose what the forger dies with', async () => {
+  const clock = new ManualClock();
+  const { chain, nodes } = await startFleet(3, { blockTime: 1000 }, {}, clock);
+  const [a, b] = nodes;
+  const heights = () => nodes.map(({ records }) => records.height);
+  clock.advance(1200);
+  expect(heights()).toEqual([61, 60, 60]);
+  clock.advance(400);
+  expect(heights()).toEqual([61, 61, 60]);
+  clock.advance(600);
+  const lost = a.records.idOf(62);
+  await a.stop();
+  clock.advance(5000);
+  expect(heights()).toEqual([62, 61, 61]);
+
+  chain.promote(b);
+  clock.advance(1700);
+  expect(heights()).toEqual([62, 62, 62]);
+  expect([a.records.idOf(62), a.records.idOf(61)]).toEqual([lost, b.records.idOf(61)]);
+  expect(b.records.idOf(62)).not.toBe(lost);
+});
+
+test('a follower swallows side writes, and transfers while the forger is down', async () => {
+  const { chain, nodes } = await startFleet(2, { forging: 'manual' });
+  const [a, b] = nodes;
+  const transfer = (amount) =>
+    send(b, 'PUT', '/api/transactions', { secret: 's', args: [amount, 'Abob'] });
+  expect((await addNote(b)).success).toBe(true);
+  await transfer(1);
+  chain.forge();
+  await transfer(2);
+  await a.stop();
+  expect((await transfer(4)).success).toBe(true);
+  await a.start();
+  chain.forge(3);
+  expect((await get(b, `${RECORDS}/records/p1`)).entries).toEqual([]);
+  expect((await get(b, `${RECORDS}/transactions/unconfirmed`)).transactions).toHaveLength(1);
+  expect((await get(b, '/api/accounts/getBalance?address=Abob')).balance).toBe(1);
+});
+
+test("a follower's side chain crashes with the forger's, until both are restarted", async () => {
+  const clock = new ManualClock();
+  const [a, b] = (await startFleet(2, { blockTime: 1000 }, {}, clock)).nodes;
+  const errorOf = async (node) => (await get(node, `${RECORDS}/blocks/height`)).error;
+  const restart = async (node) => void (await node.stop(), await node.start());
+  await a.stop();
+  clock.advance(2000);
+  expect(await errorOf(b)).toBeUndefined();
+  await a.start();
+  a.faults = { sideChain: 'dead' };
+  clock.advance(1000);
+  await restart(b);
+  expect(await errorOf(b)).toBe('Chain not found');
+  a.faults = {};
+  expect(await errorOf(b)).toBe('Chain not found');
+  await restart(b);
+  expect(await errorOf(b)).toBeUndefined();
+});
+
+test('a fast clock brings blocks before their slot', () => {
+  const clock = new ManualClock();
+  const { main } = new SimulatedChain({ blockTime: 1000 }, clock);
+  main.forgeEarly(300);
+  clock.advance(700);
+  expect([main.height, main.timeOf(101) - clock.wall()]).toEqual([101, 300]);
 });
 
 test('a slow query reports the height at its start, and reads the state at its end', async () => {

@@ -7,7 +7,7 @@ import { requiredText, type Fields, type Routes } from './route.js';
 /** What an address has received. Senders are never short of funds. */
 function balanceOf(node: NodeState, address: string): number {
   return node.main
-    .confirmed()
+    .confirmedNaming(address)
     .reduce((sum, { args }) => (args[1] === address ? sum + Number(args[0]) : sum), 0);
 }
 

@@ -4,7 +4,16 @@ import { accountRoutes, v2AccountRoutes } from './accounts.js';
 import { blockRoutes, v2BlockRoutes } from './blocks.js';
 import { magicOf, release, SIDE_CHAIN_ID, SIDE_CHAIN_NAME } from './network.js';
 import { answerPeer } from './peer.js';
-import { failure, fieldsOf, Refusal, router, type Answer, type Fields } from './route.js';
+import {
+  failure,
+  fieldsOf,
+  isClientRead,
+  Refusal,
+  router,
+  STORAGE_ERROR,
+  type Answer,
+  type Fields,
+} from './route.js';
 import { answerSideChain } from './side-chain.js';
 import { chainListRoutes, dappListRoutes, systemRoutes } from './system.js';
 import { transactionRoutes, v2TransactionRoutes } from './transactions.js';
@@ -35,6 +44,8 @@ const FROM_1_4 = {
 
 /** The part of a path after any spelling of the side chain's prefix. */
 export function sideChainPath(node: NodeState, path: string): string | undefined {
+  const other = node.otherSideChains.find((name) => path.startsWith(`/api/chains/${name}/`));
+  if (other) return path.slice(`/api/chains/${other}`.length);
   const prefix = (node.version === '1.3' ? BEFORE_1_4 : FROM_1_4).sidePrefix.exec(path);
   return prefix ? path.slice(prefix[0].length) : undefined;
 }
@@ -69,6 +80,7 @@ function route(node: NodeState, request: AschRequest): Answer {
   const sidePath = sideChainPath(node, path);
   if (sidePath !== undefined) return answerSideChain(method, sidePath, call) ?? notFound;
 
+  if (node.faults.storageError && isClientRead(method, path)) return failure(500, STORAGE_ERROR);
   const handle = (node.version === '1.3' ? BEFORE_1_4 : FROM_1_4).findHandler(method, path);
   if (handle) return { status: 200, body: { success: true, ...handle(call) } };
   return KNOWN_MODULE.test(path) ? failure(500, 'API endpoint not found') : notFound;

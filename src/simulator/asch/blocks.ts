@@ -1,4 +1,3 @@
-import type { Transaction } from '../chain/ledger.js';
 import type { NodeState } from '../node-state.js';
 import { addressOf, aschTime, DELEGATE_KEY, FEE, firstHeight, REWARD } from './network.js';
 import { integer, pageOf, refuse, type Call, type Fields, type Routes } from './route.js';
@@ -6,13 +5,9 @@ import { v1Transaction, v2Transaction } from './transactions.js';
 
 const GENERATOR = addressOf(DELEGATE_KEY);
 
-function transactionsAt(node: NodeState, height: number): Transaction[] {
-  return node.main.confirmed().filter((transaction) => transaction.height === height);
-}
-
 function v1Block(node: NodeState, height: number): Fields {
   const { id, previousId, time } = node.main.block(height);
-  const count = transactionsAt(node, height).length;
+  const count = node.main.confirmedAt(height).length;
   const depth = node.main.height - height;
   const block = {
     id,
@@ -42,7 +37,7 @@ function v1Block(node: NodeState, height: number): Fields {
 
 function v2Block(node: NodeState, height: number): Fields {
   const { id, previousId, time } = node.main.block(height);
-  const count = transactionsAt(node, height).length;
+  const count = node.main.confirmedAt(height).length;
   return {
     version: 0,
     delegate: DELEGATE_KEY,
@@ -94,6 +89,7 @@ function listV1(call: Call): object {
   const show = (heights: number[]): Fields[] => heights.map((height) => v1Block(node, height));
   if (node.version === '1.3') {
     const only = integer(query, 'height');
+    if (only === undefined) node.rowsScanned += tip;
     if (only === undefined) return { blocks: show(listedHeights(call)), count: tip };
     const blocks = show(only <= tip ? [only] : []);
     return { blocks, count: blocks.length };
@@ -117,7 +113,7 @@ export const blockRoutes: Routes = {
   'GET /api/blocks/full': (call) => {
     const { node } = call;
     const height = askedHeight(call);
-    const transactions = transactionsAt(node, height).map((one) => v1Transaction(node, one));
+    const transactions = node.main.confirmedAt(height).map((one) => v1Transaction(node, one));
     const block = { ...v1Block(node, height), transactions };
     return { block: node.version === '1.3' ? { ...block, confirmations: undefined } : block };
   },
@@ -132,7 +128,7 @@ export const v2BlockRoutes: Routes = {
     const asked = parameter.length === 64 ? node.main.heightOf(parameter) : Number(parameter);
     const height = held(node, asked, 500);
     const transactions = query.has('transactions')
-      ? transactionsAt(node, height).map((one) => v2Transaction(node, one))
+      ? node.main.confirmedAt(height).map((one) => v2Transaction(node, one))
       : undefined;
     return { block: { ...v2Block(node, height), transactions } };
   },

@@ -6,9 +6,10 @@ const LARGEST_EXPORT = 64 * 2 ** 20;
 /** A record is the transactions of type 1000 whose arguments are `[patient, note]`. */
 function recordOf(node: NodeState, patient: string): Fields {
   const entries = node.records
-    .confirmed()
+    .confirmedNaming(patient)
     .filter(({ args }) => args[0] === patient)
     .map(({ id, height, args }) => ({ id, height, note: args[1] }));
+  if (node.faults.alters?.(patient)) entries.push({ id: '', height: 1, note: 'altered' });
   return { patient, entries, height: node.records.height };
 }
 

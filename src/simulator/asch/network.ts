@@ -20,7 +20,7 @@ export function aschTime(unixMs: number): number {
 }
 
 export function magicOf(node: NodeState): string {
-  return node.main.isOnOtherNetwork ? MAINNET_MAGIC : MAGIC;
+  return node.magic ?? (node.main.isOnOtherNetwork ? MAINNET_MAGIC : MAGIC);
 }
 
 export function firstHeight(node: NodeState): number {
@@ -28,7 +28,8 @@ export function firstHeight(node: NodeState): number {
 }
 
 export function release(node: NodeState): { version: string; build: string; net: string } {
-  return { version: RELEASES[node.version], build: 'simulated', net: 'localnet' };
+  const net = node.main.isOnOtherNetwork ? 'mainnet' : 'localnet';
+  return { version: RELEASES[node.version], build: 'simulated', net };
 }
 
 export function keysOf(secret: string): { publicKey: string; address: string } {

@@ -31,9 +31,12 @@ export function answerPeer(
     return failure(500, 'Missing required property: version: #/');
   }
   if (headers.magic !== magicOf(node)) {
+    if (node.version === '1.4') node.bans.push(`${method} ${path}`);
     const magics = { expected: magicOf(node), received: headers.magic };
     return failure(500, 'Request is made on the wrong network', magics);
   }
+  if (old && headers.version && Number(headers.port) > 0)
+    node.addedPeers.push(String(headers.port));
   switch (`${method} ${path}`.toLowerCase().replace(/\/$/, '')) {
     case HEIGHT_ROUTE[node.version]:
       return { status: 200, body: { height: node.main.height } };

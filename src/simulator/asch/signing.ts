@@ -1,10 +1,8 @@
 import { digest } from '../chain/digest.js';
-import type { Transaction } from '../chain/ledger.js';
+import type { Submitted } from '../chain/transaction-index.js';
 import type { NodeState } from '../node-state.js';
 import { addressOf, aschTime, keysOf } from './network.js';
 import { fieldsOf, refuse, requiredText, type Fields } from './route.js';
-
-export type Submitted = Omit<Transaction, 'height'>;
 
 /** Arguments come as a list, as JSON text, or on 1.3 as an amount and a recipient. */
 function argsOf({ args, amount, recipientId }: Fields): unknown[] {

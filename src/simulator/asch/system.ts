@@ -37,7 +37,9 @@ export const systemRoutes: Routes = {
   }),
   'GET /api/peers/version': ({ node }) => release(node),
   'GET /api/delegates/count': () => ({ count: 101 }),
-  'GET /api/delegates/forging/status': () => ({ enabled: false }),
+  'GET /api/delegates/forging/status': ({ node, query }) => ({
+    enabled: node.forges('main') && query.get('publicKey') === DELEGATE_KEY,
+  }),
   'POST /api/delegates/forging/enable': () => refuse('Forging is already enabled'),
   'POST /api/delegates/forging/disable': () => ({ address: addressOf(DELEGATE_KEY) }),
 };
@@ -48,7 +50,9 @@ export const dappListRoutes: Routes = {
 };
 
 export const chainListRoutes: Routes = {
-  'GET /api/chains/installedIds': () => ({ ids: [SIDE_CHAIN_NAME] }),
+  'GET /api/chains/installedIds': ({ node }) => ({
+    ids: [...node.otherSideChains, SIDE_CHAIN_NAME],
+  }),
   'GET /api/v2/chains': () => ({ count: 1, chains: [REGISTRATION] }),
   'GET /api/v2/chains/:name': ({ parameter }) =>
     parameter === SIDE_CHAIN_NAME ? { chain: REGISTRATION } : refuse('Not found', 500),

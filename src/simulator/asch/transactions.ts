@@ -1,9 +1,9 @@
-import type { Transaction } from '../chain/ledger.js';
+import type { Submitted, Transaction } from '../chain/transaction-index.js';
 import type { NodeState } from '../node-state.js';
 import { FEE } from './network.js';
 import { integer, page, refuse, requiredText } from './route.js';
 import type { Call, Fields, Routes } from './route.js';
-import { readSigned, signFor, type Submitted } from './signing.js';
+import { readSigned, signFor } from './signing.js';
 
 /** A node whose tip is this many slots old takes no transactions. */
 const STALE_SLOTS = 11;
@@ -48,7 +48,11 @@ function pooled(node: NodeState, { signature, args, ...rest }: Submitted): Field
     : { ...common, args, signatures: [signature], mode: node.version === '1.5' ? 0 : undefined };
 }
 
-export function submit(node: NodeState, transaction: Submitted): { transactionId: string } {
+export function submit(
+  node: NodeState,
+  transaction: Submitted,
+  isBroadcast = true,
+): { transactionId: string } {
   const { id } = transaction;
   const old = node.version === '1.3';
   if (node.faults.syncing) refuse(old ? 'Blockchain is loading' : 'Blockchain is syncing', 500);
@@ -58,7 +62,7 @@ export function submit(node: NodeState, transaction: Submitted): { transactionId
   if (place === 'block') {
     refuse(old ? `Already processed transaction${id}` : 'Error: Transaction already processed');
   }
-  node.apply('main', transaction);
+  node.apply('main', transaction, isBroadcast);
   return { transactionId: id };
 }
 
@@ -82,7 +86,7 @@ export const transactionRoutes: Routes = {
   'GET /api/transactions': list(v1Transaction),
   'GET /api/transactions/get': ({ node, query }) => {
     const id = requiredText(query.get('id'), 'id');
-    const found = node.main.confirmed().find((one) => one.id === id);
+    const found = node.main.findConfirmed(id);
     if (!found) refuse(node.version === '1.3' ? 'Transaction not found' : 'transaction not found');
     return { transaction: v1Transaction(node, found) };
   },
@@ -90,7 +94,7 @@ export const transactionRoutes: Routes = {
     transactions: node.main.pending().map((one) => pooled(node, one)),
   }),
   'GET /api/transactions/unconfirmed/get': ({ node, query }) => {
-    const found = node.main.pending().find(({ id }) => id === query.get('id'));
+    const found = node.main.findPending(query.get('id') ?? '');
     return { transaction: pooled(node, found ?? refuse('Transaction not found')) };
   },
   'PUT /api/transactions': ({ node, body }) => submit(node, signFor(node, body)),
@@ -99,13 +103,13 @@ export const transactionRoutes: Routes = {
 export const v2TransactionRoutes: Routes = {
   'GET /api/v2/transactions': list(v2Transaction),
   'GET /api/v2/transactions/:id': ({ node, parameter }) => {
-    const found = node.main.confirmed().find(({ id }) => id === parameter);
+    const found = node.main.findConfirmed(parameter);
     return { transaction: v2Transaction(node, found ?? refuse('Transaction no found', 500)) };
   },
   'PUT /api/transactions/batch': ({ node, body: { transactions } }) => {
     if (!Array.isArray(transactions)) refuse('Missing required property: transactions');
     const batch = transactions.map(readSigned);
-    for (const transaction of batch) submit(node, transaction);
+    for (const transaction of batch) submit(node, transaction, false);
     return Object.fromEntries(batch.map((one, index) => [index, pooled(node, one)]));
   },
 };

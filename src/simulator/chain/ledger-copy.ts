@@ -1,6 +1,7 @@
 import type { Clock } from '../../clock.js';
 import { digest } from './digest.js';
-import type { Ledger, Transaction } from './ledger.js';
+import type { Ledger } from './ledger.js';
+import type { Submitted, Transaction } from './transaction-index.js';
 
 export interface Block {
   readonly id: string;
@@ -16,13 +17,20 @@ const OTHER_NETWORK = 'other-network';
 
 /** One node's copy of a ledger, with every way in which it can differ from the network's. */
 export class LedgerCopy {
-  /** Ids of the transactions that this node accepted. Others learn of them from a block. */
+  /** Ids of the transactions in this node's pool that a forger has too. */
   readonly accepted = new Set<string>();
+  /** What this node accepted and passed on to no forger. It stays here until a restart. */
+  readonly swallowed = new Map<string, Submitted>();
+  /** How long a block takes to arrive when nothing is wrong. */
+  pollDelayMs = 0;
+  /** When the node that it gets blocks from stopped answering, in Unix milliseconds. */
+  cutOffAt = Infinity;
   private blocksBehind = 0;
   private delayMs = 0;
   private lowest = 0;
   private frozenAt: number | undefined;
   private branch: { from: number; name: string } | undefined;
+  private invented = 0;
 
   constructor(
     readonly name: string,
@@ -33,10 +41,12 @@ export class LedgerCopy {
   get height(): number {
     if (this.frozenAt !== undefined) return this.frozenAt;
     const tip = this.ledger.height;
+    if (this.invented > 0) return tip + this.invented;
     let height = tip - this.blocksBehind;
-    if (this.delayMs > 0) {
-      const seenUpTo = this.clock.wall() - this.delayMs;
-      while (height > 1 && this.ledger.timeOf(height) > seenUpTo) height--;
+    const delayMs = this.delayMs + this.pollDelayMs;
+    if (delayMs > 0) {
+      const seenUpTo = Math.min(this.clock.wall(), this.cutOffAt) - delayMs;
+      while (height > 1 && this.ledger.madeAt(height) > seenUpTo) height--;
     }
     return Math.max(height, Math.min(this.lowest, tip), 1);
   }
@@ -66,6 +76,11 @@ export class LedgerCopy {
     this.branch = { from: this.height - depth + 1, name };
   }
 
+  /** Keeps this many blocks of its own on top of the true tip, as that moves. */
+  invent(blocks: number): void {
+    this.invented = blocks;
+  }
+
   /** Shares no block with the others, not even the first. */
   joinOtherNetwork(): void {
     this.branch = { from: 0, name: OTHER_NETWORK };
@@ -78,10 +93,14 @@ export class LedgerCopy {
   heal(): void {
     this.lag(0);
     this.branch = undefined;
+    this.invented = 0;
   }
 
   idOf(height: number): string {
     const { branch } = this;
+    if (this.invented > 0 && height > this.ledger.height) {
+      return digest(this.name, 'invented', this.ledger.height, height);
+    }
     const name = branch && height >= branch.from ? branch.name : this.ledger.branchOf(height);
     return digest(this.name, name, height);
   }
@@ -99,28 +118,50 @@ export class LedgerCopy {
     return undefined;
   }
 
-  confirmed(): Transaction[] {
+  /** Those of the ledger's transactions that are in this node's blocks. */
+  confirmed(among: readonly Transaction[] = this.ledger.transactions.all()): Transaction[] {
     const top = this.lastSharedHeight();
-    return [...this.ledger.transactions.values()].filter(({ height }) => height <= top);
+    return among.filter(({ height }) => height <= top);
   }
 
-  pending(): Transaction[] {
-    const top = this.lastSharedHeight();
-    return [...this.ledger.transactions.values()].filter(
-      ({ id, height }) => height > top && this.accepted.has(id),
-    );
+  confirmedAt(height: number): Transaction[] {
+    return this.confirmed(this.ledger.transactions.at(height));
+  }
+
+  confirmedNaming(argument: string): Transaction[] {
+    return this.confirmed(this.ledger.transactions.naming(argument));
+  }
+
+  findConfirmed(id: string): Transaction | undefined {
+    const transaction = this.ledger.transactions.get(id);
+    return transaction && this.confirmed([transaction])[0];
+  }
+
+  pending(): Submitted[] {
+    const due = [...this.accepted].flatMap((id) => this.findPending(id) ?? []);
+    return [...new Set([...due, ...this.swallowed.values()])];
+  }
+
+  findPending(id: string): Submitted | undefined {
+    const isDue = this.accepted.has(id) && !this.findConfirmed(id);
+    return this.swallowed.get(id) ?? (isDue ? this.ledger.transactions.get(id) : undefined);
   }
 
   /** Where this node has a transaction, if it has it at all. */
   placeOf(id: string): 'block' | 'pool' | undefined {
-    const transaction = this.ledger.transactions.get(id);
-    if (!transaction) return undefined;
-    if (transaction.height <= this.lastSharedHeight()) return 'block';
-    return this.accepted.has(id) ? 'pool' : undefined;
+    if (this.findConfirmed(id)) return 'block';
+    return this.findPending(id) ? 'pool' : undefined;
+  }
+
+  /** A pool is held in memory only. */
+  losePool(): void {
+    this.accepted.clear();
+    this.swallowed.clear();
   }
 
   private lastSharedHeight(): number {
-    return Math.min(this.height, (this.branch?.from ?? Infinity) - 1);
+    const height = this.invented > 0 ? this.ledger.height : this.height;
+    return Math.min(height, (this.branch?.from ?? Infinity) - 1);
   }
 
   private follow(blocksBehind: number, delayMs: number, lowest: number): void {

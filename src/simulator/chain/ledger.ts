@@ -1,17 +1,5 @@
 import type { Clock } from '../../clock.js';
-
-export interface Transaction {
-  readonly id: string;
-  /** The block that holds it, or will. */
-  readonly height: number;
-  readonly type: number;
-  readonly timestamp: number;
-  readonly senderId: string;
-  readonly senderPublicKey: string;
-  readonly signature: string;
-  readonly message: string;
-  readonly args: readonly unknown[];
-}
+import { TransactionIndex } from './transaction-index.js';
 
 export interface LedgerOptions {
   readonly blockTime: number;
@@ -27,13 +15,15 @@ export interface LedgerOptions {
  * separate processes agree on them without talking, and no timer runs.
  */
 export class Ledger {
-  readonly transactions = new Map<string, Transaction>();
+  readonly transactions = new TransactionIndex();
   /** Blocks up to `base.height` lie one slot apart. Later ones have their own entry in `times`. */
   private base: { height: number; time: number };
   private times: number[] = [];
   private branches = [{ from: 0, name: 'trunk' }];
   private branchCount = 0;
   private nextSlot: number;
+  /** From which height on blocks appeared how long before their slot. */
+  private readonly earliness = [{ from: 0, ms: 0 }];
 
   constructor(
     private readonly options: LedgerOptions,
@@ -44,7 +34,7 @@ export class Ledger {
   }
 
   get height(): number {
-    for (const now = this.clock.wall(); this.nextSlot <= now;) {
+    for (const now = this.clock.wall() + this.earlyMs; this.nextSlot <= now;) {
       this.times.push(this.nextSlot);
       this.nextSlot += this.options.blockTime;
     }
@@ -68,6 +58,20 @@ export class Ledger {
     for (const target = this.height + count; this.height < target;) this.times.push(time);
   }
 
+  /** Makes each block appear this long before its slot, as it does when a forger's clock is fast. */
+  forgeEarly(ms: number): void {
+    this.earliness.push({ from: this.height + 1, ms });
+  }
+
+  get isHalted(): boolean {
+    return this.nextSlot === Infinity;
+  }
+
+  /** When a block appeared, which is before its timestamp if it was early. */
+  madeAt(height: number): number {
+    return this.timeOf(height) - (this.earliness.findLast(({ from }) => from <= height)?.ms ?? 0);
+  }
+
   halt(): void {
     this.truncate(this.height);
     this.nextSlot = Infinity;
@@ -76,7 +80,8 @@ export class Ledger {
   /** Forges on slots, from the next one. */
   resume(): void {
     this.truncate(this.height);
-    this.nextSlot = this.slotStart(this.clock.wall()) + this.options.blockTime;
+    const now = Math.max(this.clock.wall() + this.earlyMs, this.timeOf(this.height));
+    this.nextSlot = this.slotStart(now) + this.options.blockTime;
   }
 
   /** Drops the newest blocks and their transactions. Their successors get new ids. */
@@ -84,7 +89,7 @@ export class Ledger {
     const height = this.height - count;
     this.truncate(height);
     this.branches.push({ from: height + 1, name: `branch-${++this.branchCount}` });
-    this.dropTransactionsAbove(height);
+    this.transactions.drop((transaction) => transaction.height > height);
   }
 
   /** Starts again from a new genesis block, as a development chain does. */
@@ -93,18 +98,16 @@ export class Ledger {
     this.base = { height, time: this.slotStart(this.clock.wall()) };
     this.times = [];
     this.branches = [{ from: 0, name: `branch-${++this.branchCount}` }];
-    this.transactions.clear();
+    this.transactions.drop(() => true);
+  }
+
+  private get earlyMs(): number {
+    return this.earliness.at(-1)?.ms ?? 0;
   }
 
   private truncate(height: number): void {
     if (height < this.base.height) this.base = { height, time: this.timeOf(height) };
     this.times.length = height - this.base.height;
-  }
-
-  private dropTransactionsAbove(height: number): void {
-    for (const transaction of this.transactions.values()) {
-      if (transaction.height > height) this.transactions.delete(transaction.id);
-    }
   }
 
   private slotStart(time: number): number {
