@@ -23,6 +23,7 @@ import { Gateway } from './server/gateway.js';
 import type { Prepared } from './server/prepared.js';
 import type { AccessObserver } from './proxy/incoming.js';
 import { HealthService, type HealthSettings } from './health/health-service.js';
+import { Planner } from './health/planning/planner.js';
 import { moduleSpecs } from './health/module-specs.js';
 import {
   checkCertificates,
@@ -54,6 +55,7 @@ export function checkFiles(config: LoadedConfig): void {
 export class Balancer {
   readonly clock: Clock;
   readonly health: HealthService;
+  readonly planner: Planner;
   readonly gateway: Gateway;
   readonly denials: DenialLog;
   readonly monitor: Monitor;
@@ -86,9 +88,12 @@ export class Balancer {
     const saved = new SavedState(config.dataDir, (message) => record({ kind: 'storage', message }));
     const sharing = (this.cluster = join?.(this));
     this.discovery = new Discovery(dns, clock, () => this.applyDiscovered());
+    const { health } = this;
+    this.planner = new Planner({ clock, store, record, health, fleets: () => this.fleets });
     this.monitor = new Monitor(this);
-    const observers = (this.observers = [this.denials, this.audit, this.accessLog, this.monitor]);
-    this.services = { observers, clock, random, record, saved, sharing, health: this.health };
+    this.observers = [this.denials, this.audit, this.accessLog, this.monitor, this.planner.meter];
+    const { observers } = this;
+    this.services = { observers, clock, random, record, saved, sharing, health };
     this.gateway = new Gateway(
       config,
       clock,
@@ -210,6 +215,7 @@ export class Balancer {
       this.record({ kind: 'stop-unfinished', message });
     }
     this.denials.flush();
+    await this.planner.close();
     await this.health.close();
     await Promise.all([this.store.close(), this.audit.close()]);
     this.lock.release();

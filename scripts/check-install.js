@@ -14,14 +14,19 @@ import {
 } from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 
 const root = join(import.meta.dirname, '..');
 const scratch = mkdtempSync(join(tmpdir(), 'chainvane-install-'));
-const env = { ...process.env, CHAINVANE_AGENT_TOKEN: 'install-check-token' };
+const env = {
+  ...process.env,
+  CHAINVANE_AGENT_TOKEN: 'install-check-token',
+  npm_config_audit: 'false',
+  npm_config_fund: 'false',
+};
 const children = [];
 
 function run(cwd, command, ...args) {
@@ -55,17 +60,30 @@ function reuseSqliteBinary() {
   env.npm_config_better_sqlite3_local_prebuilds = scratch;
 }
 
-const SOURCES = {
-  pack() {
+/** Each installs as docs/install.md says, with `dir/node_modules` as the result, and gives the command. */
+const INSTALLS = {
+  pack(dir) {
     const printed = run(root, 'npm', 'pack', '--silent', '--pack-destination', scratch);
-    return join(scratch, printed.trim().split('\n').at(-1));
+    const tarball = join(scratch, printed.trim().split('\n').at(-1));
+    const flags = ['--global', '--prefix', dirname(dir), '--allow-scripts=better-sqlite3'];
+    run(dir, 'npm', 'install', ...flags, tarball);
+    return join(dir, '../bin/chainvane');
   },
-  git: () => `git+${pathToFileURL(root)}#${run(root, 'git', 'rev-parse', 'HEAD').trim()}`,
+  git(dir) {
+    const url = `git+${pathToFileURL(root)}#${run(root, 'git', 'rev-parse', 'HEAD').trim()}`;
+    run(dir, 'npm', 'pkg', 'set', 'allowScripts.better-sqlite3=true', '--json');
+    run(dir, 'npm', 'install', '--allow-git=root', url);
+    return join(dir, 'node_modules/.bin/chainvane');
+  },
 };
 
 const CHECKS = {
   version({ dir, bin }) {
     assert.match(run(dir, bin, '--version'), /^\d+\.\d+\.\d+/);
+  },
+
+  "SQLite's binary"({ installed }) {
+    run(installed, process.execPath, '--eval', 'new (require("better-sqlite3"))().close()');
   },
 
   demo({ dir, bin }) {
@@ -114,13 +132,12 @@ const CHECKS = {
 
 try {
   reuseSqliteBinary();
-  for (const source of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SOURCES)) {
-    assert.ok(Object.hasOwn(SOURCES, source), `Give pack or git, not ${source}.`);
-    const dir = join(scratch, source);
-    mkdirSync(dir);
+  for (const source of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(INSTALLS)) {
+    assert.ok(Object.hasOwn(INSTALLS, source), `Give pack or git, not ${source}.`);
+    const dir = join(scratch, source, 'lib');
+    mkdirSync(dir, { recursive: true });
     writeFileSync(join(dir, 'package.json'), '{ "private": true, "type": "module" }');
-    run(dir, 'npm', 'install', '--no-audit', '--no-fund', SOURCES[source]());
-    const bin = join(dir, 'node_modules/.bin/chainvane');
+    const bin = INSTALLS[source](dir);
     for (const [name, check] of Object.entries(CHECKS)) {
       await check({ dir, bin, installed: join(dir, 'node_modules/chainvane') });
       await stopChildren();

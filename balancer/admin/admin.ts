@@ -7,6 +7,7 @@ import { dashboardRoutes } from './dashboard-routes.js';
 import { historyRoutes } from './history-routes.js';
 import type { AdminHost } from './host.js';
 import { metricsRoute } from './metrics/metrics-route.js';
+import { planRoute } from './plan-route.js';
 import { requestRoutes } from './request-routes.js';
 import { Router } from './router.js';
 
@@ -31,6 +32,7 @@ export function adminHandler(host: AdminHost): RequestListener {
     ...apiRoutes(host),
     ...requestRoutes(host),
     ...historyRoutes(host),
+    planRoute(host),
     metricsRoute(host),
     ...dashboardRoutes(host),
   ]);

@@ -51,7 +51,7 @@ function guardOf(query: URLSearchParams): DrainGuard {
 function readiness(host: AdminHost, query: URLSearchParams): Answer {
   const ledgers = host.pools
     .filter(({ name }) => (query.get('pool') ?? name) === name)
-    .flatMap((pool) => factsOf(pool).ledgers)
+    .flatMap((pool) => factsOf(pool, host.planner).ledgers)
     .filter(({ name }) => (query.get('ledger') ?? name) === name);
   if (ledgers.length === 0) throw new AdminError(503, 'No such pool or ledger is known');
   const ready = host.takesTraffic && isReady(ledgers);

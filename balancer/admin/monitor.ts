@@ -4,6 +4,7 @@ import { repeat, type Clock, type Timer } from '../../src/clock.js';
 import { formatDuration } from '../../src/duration.js';
 import type { RecordEvent } from '../../src/events.js';
 import type { HealthService } from '../health/health-service.js';
+import type { Planner } from '../health/planning/planner.js';
 import type { AccessObserver } from '../proxy/incoming.js';
 import type { Pool } from '../proxy/pool.js';
 import type { Trace } from '../proxy/trace.js';
@@ -20,6 +21,7 @@ export interface MonitorHost {
   readonly record: RecordEvent;
   readonly pools: readonly Pool[];
   readonly health: HealthService;
+  readonly planner: Planner;
   /** False while it would refuse every read, whatever state the nodes are in. */
   readonly takesTraffic: boolean;
 }
@@ -80,7 +82,7 @@ export class Monitor implements AccessObserver {
 
   /** Takes a fresh look. Conditions stand still while the balancer stops, and just after a pause. */
   review(): { pools: PoolFacts[]; conditions: Condition[] } {
-    const pools = this.host.pools.map(factsOf);
+    const pools = this.host.pools.map((pool) => factsOf(pool, this.host.planner));
     if (this.timer && !this.notePause()) {
       this.conditions.forget((symptom) => hasLeft(symptom, pools));
       const changes = this.conditions.update(pools.flatMap((pool) => this.symptomsOf(pool)));

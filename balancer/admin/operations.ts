@@ -22,10 +22,9 @@ export function drain(host: AdminHost, name: string, guard: DrainGuard): string 
   const { fleet, node } = findNode(host, name);
   if (node.drained) return `${name} was drained already`;
   const pool = statusOf(host).pools.find((one) => one.name === fleet.name) as PoolStatus;
-  const { reads, writes } = drainRisks(
-    pool.nodes.find((one) => one.name === name) as NodeStatus,
-    pool,
-  );
+  const risks = drainRisks(pool.nodes.find((one) => one.name === name) as NodeStatus, pool);
+  const { writes } = risks;
+  const reads = risks.reads ?? host.planner.drainConcern(fleet.name, name);
   const risk = reads ?? writes;
   if ((reads && guard !== 'none') || (writes && guard === 'reads-and-writes')) {
     throw new AdminError(409, `${risk ?? ''}. Use --force to drain it all the same`);

@@ -1,5 +1,5 @@
-import { writeFile } from 'node:fs/promises';
 import { Option, type Command } from 'commander';
+import writeFileAtomic from 'write-file-atomic';
 import { backtest, testOrigins } from '../../src/forecast/backtest/backtest.js';
 import { comparisonRows, medianRows, winnerOf } from '../../src/forecast/backtest/comparison.js';
 import type { ModelScore, Winner } from '../../src/forecast/backtest/comparison.js';
@@ -52,7 +52,8 @@ export function register(program: Command): void {
     const scores = outcomes.flatMap((outcome) => outcome.scores);
     const winner = winnerOf(scores, modelOptions(flags));
     console.log((flags.json ? asJson : asText)(outcomes, winner));
-    if (flags.report) await writeFile(flags.report, renderReport(outcomes, winner, flags.horizon));
+    if (flags.report)
+      await writeFileAtomic(flags.report, renderReport(outcomes, winner, flags.horizon));
   });
 }
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Chain } from '../chains/adapter.js';
+import { planSchema } from './plan-schema.js';
 import { routeRuleSchema } from './route-rules.js';
 import { count, duration, name, secret, size } from './values.js';
 
@@ -45,6 +46,7 @@ const commonKeys = {
     .default(true)
     .transform((value) => (value === true ? 16 * 2 ** 20 : Number(value))),
   maxInFlight: count.default(128).describe('For each node.'),
+  plan: planSchema,
   maxQueue: z.int().nonnegative().default(5000),
   timeouts: z
     .strictObject({

@@ -2,6 +2,7 @@ import { closeSync, existsSync, mkdirSync, openSync, renameSync } from 'node:fs'
 import { dirname } from 'node:path';
 import Sqlite, { type Database } from 'better-sqlite3';
 import { messageOf } from '../errors.js';
+import { openSqlite } from './open-sqlite.js';
 import { migrate, schemaVersion } from './schema.js';
 
 function isCorruption(error: unknown): boolean {
@@ -12,7 +13,7 @@ function open(file: string): Database {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   // Only a new file is touched: closing a descriptor would drop this process's locks on it.
   if (!existsSync(file)) closeSync(openSync(file, 'a', 0o600));
-  const db = new Sqlite(file, { timeout: 2000 });
+  const db = openSqlite(file, { timeout: 2000 });
   try {
     schemaVersion(db);
     // Each commit rewrites one page for every node, so small pages keep disk traffic down.

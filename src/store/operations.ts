@@ -4,9 +4,11 @@ import type { Rollup } from '../health/module.js';
 import { type PackedSamples, packSamples } from '../health/packed-samples.js';
 import type { DatabaseFile } from './database-file.js';
 import { type EventQuery, searchEvents, type StoredEvent } from './event-search.js';
-import { History } from './history.js';
+import { History, type Demand, type Usage } from './history.js';
 import {
+  addTraffic,
   insertEvents,
+  type PoolCounts,
   insertSamples,
   prune,
   type Retention,
@@ -24,6 +26,10 @@ export class Operations {
       insertSamples(db, samples);
       insertEvents(db, events);
     });
+  }
+
+  addTraffic(pools: readonly PoolCounts[]): void {
+    this.file.write((db) => pools.forEach((counts) => addTraffic(db, counts)));
   }
 
   tidy(now: number, retention: Retention): void {
@@ -48,6 +54,14 @@ export class Operations {
 
   rollups(node: string, limit: number): Rollup[] {
     return this.read((history) => history.rollups(node, limit)) ?? [];
+  }
+
+  demand(pool: string, since: number): Demand[] {
+    return this.read((history) => history.demand(pool, since)) ?? [];
+  }
+
+  usage(node: string, since: number): Usage[] {
+    return this.read((history) => history.usage(node, since)) ?? [];
   }
 
   /** Worked out here, beside the weeks of rollups that it reads. */

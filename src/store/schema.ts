@@ -25,6 +25,15 @@ const MIGRATIONS = [
    CREATE TABLE module_state (
      module TEXT, key TEXT, state BLOB NOT NULL, PRIMARY KEY (module, key)
    );`,
+  `ALTER TABLE samples ADD available REAL;
+   CREATE TABLE pool_demand (
+     pool TEXT, at INTEGER, seconds REAL NOT NULL, requests INTEGER NOT NULL,
+     PRIMARY KEY (pool, at)
+   ) WITHOUT ROWID;
+   CREATE TABLE node_traffic (
+     node TEXT, at INTEGER, seconds REAL NOT NULL, requests INTEGER NOT NULL, busy REAL NOT NULL,
+     PRIMARY KEY (node, at)
+   ) WITHOUT ROWID;`,
 ];
 
 /** The file's schema version. Throws when a later release wrote it. */

@@ -93,8 +93,8 @@ export class Store {
     return this.call('searchEvents', query);
   }
 
-  addSample(node: string, { at, cpu, memory, residual }: LoadSample): void {
-    this.samples.push([node, at, cpu, memory, residual]);
+  addSample(node: string, { at, cpu, memory, residual, available }: LoadSample): void {
+    this.samples.push([node, at, cpu, memory, residual, available]);
     keepLatest(this.samples, MAX_WAITING);
   }
 

@@ -104,6 +104,12 @@ describe('sysstat', () => {
     expect(values).toEqual(near([0.908, 0.9477, 0.9361, 0.9019], /human/.test(name) ? 2 : 4));
   });
 
+  it('reads sadf output whose header and host were retyped in another case', async () => {
+    const clean = exported('csv-sadf.csv');
+    const retyped = clean.replace(/.*\n\w+/, (opening) => opening.toUpperCase());
+    expect((await read(retyped)).values).toEqual((await read(clean)).values);
+  });
+
   it('reads any other column by its name', async () => {
     const valueOf = async (name: string, target: string) =>
       (await read(exported(name), { target })).values[0];

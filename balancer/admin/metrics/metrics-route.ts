@@ -5,6 +5,7 @@ import type { AdminHost } from '../host.js';
 import { statusOf, type Status } from '../status.js';
 import { counter, gauge, type Row } from './collectors.js';
 import { nodeMetrics, poolMetrics } from './fleet-metrics.js';
+import { planMetrics } from './plan-metrics.js';
 import { trafficMetrics } from './traffic-metrics.js';
 
 /** Each scrape is built afresh, so a node that has left takes its series with it. */
@@ -19,6 +20,7 @@ export function metricsRoute(host: AdminHost): AdminRoute {
         ...trafficMetrics(status.pools, host.monitor.traffic),
         ...poolMetrics(status.pools),
         ...nodeMetrics(status.pools),
+        ...planMetrics(host.pools.map(({ name }) => host.planner.plan(name))),
         ...ownMetrics(host, status),
       ];
       for (const metric of metrics) registry.registerMetric(metric);

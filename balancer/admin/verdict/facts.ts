@@ -6,6 +6,7 @@ import type { Ledger } from '../../consensus/ledger.js';
 import { describeReplica, type StateAndReason } from '../../consensus/replica-state.js';
 import type { Replica } from '../../consensus/replica.js';
 import { headroomWarning } from '../../health/outlook.js';
+import type { Planner } from '../../health/planning/planner.js';
 import type { Pool } from '../../proxy/pool.js';
 
 export interface ReplicaFacts extends StateAndReason {
@@ -39,6 +40,8 @@ export interface NodeFacts {
   readonly accuracy: { readonly mae: number; readonly lastValueMae: number } | null;
   /** Its expected mean residual load in each of the coming hours. */
   readonly outlook: readonly number[];
+  /** Set while its memory is heading for its limit. */
+  readonly memoryWarning: string | null;
   readonly penalty: number;
   readonly anomalies: readonly Anomaly[];
   readonly notes: readonly string[];
@@ -78,7 +81,7 @@ export interface PoolFacts {
   readonly nodes: readonly NodeFacts[];
 }
 
-export function factsOf({ name, config, adapter, fleet }: Pool): PoolFacts {
+export function factsOf({ name, config, adapter, fleet }: Pool, planner: Planner): PoolFacts {
   const ledgers = [...fleet.ledgers.values()];
   // Idle nodes that are drained or kept in reserve would hide a shortage on the rest.
   const working = fleet.nodes.filter(({ drained, config }) => !drained && !config.backup);
@@ -87,7 +90,7 @@ export function factsOf({ name, config, adapter, fleet }: Pool): PoolFacts {
     chain: config.chain,
     policy: config.policy,
     hasRandomGaps: adapter.hasRandomGaps ?? false,
-    headroomWarning: headroomWarning(working.map(({ health }) => health)),
+    headroomWarning: planner.shortage(name) ?? headroomWarning(working.map(({ health }) => health)),
     ledgers: ledgers.map((ledger) => ledgerFacts(ledger, fleet)),
     nodes: fleet.nodes.map((node, index) => {
       const { health, load } = node;
@@ -113,6 +116,7 @@ export function factsOf({ name, config, adapter, fleet }: Pool): PoolFacts {
         stalls: signals.stalls,
         accuracy: signals.accuracy ?? null,
         outlook: health.outlook,
+        memoryWarning: planner.memory.describe(node.name) ?? null,
         penalty: signals.penalty,
         anomalies: signals.anomalies,
         notes: signals.notes,

@@ -120,7 +120,7 @@ function describeLoad({ cpu, memory, residual, cpuLost }: NodeFacts): string | u
 }
 
 function* reported(node: NodeFacts): Generator<Sign> {
-  const { name, anomalies, penalty, agent, warnings } = node;
+  const { name, anomalies, penalty, agent, warnings, memoryWarning } = node;
   const sign = (kind: string, reason: string): Sign => {
     return { topic: kind, kind, severity: 'warn', reason: `${name} ${reason}` };
   };
@@ -137,8 +137,13 @@ function* reported(node: NodeFacts): Generator<Sign> {
       ending: `The health modules of ${name} have no more warnings`,
     };
   }
+  if (memoryWarning !== null) {
+    const eased = penalty > 0 ? `. It loses ${percent(penalty)} of its traffic` : '';
+    const ending = `${name} is no longer heading for its memory limit`;
+    yield { ...sign('memory', memoryWarning + eased), ending };
+  }
   // An oddity that costs no traffic is listed with the node, and is no mark against it.
-  if (penalty > 0) {
+  if (penalty > 0 && (memoryWarning === null || anomalies.length > 0)) {
     const cause = anomalies[0] ? `: ${anomalies[0].message}` : '';
     yield sign('anomaly', `loses ${percent(penalty)} of its traffic for an anomaly${cause}`);
   }

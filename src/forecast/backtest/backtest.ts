@@ -1,4 +1,5 @@
 import { UserError } from '../../errors.js';
+import { ROUTING_STEPS } from '../../health/module.js';
 import { isLiveLoad, type Dataset } from '../input/datasets.js';
 import type { FitSettings, ForecastMethod } from '../model.js';
 import type { Errors } from '../score.js';
@@ -29,8 +30,6 @@ export interface Trial {
   readonly origins: readonly number[];
   readonly forecasts: readonly Float64Array[];
 }
-
-const ROUTING_STEPS = 3;
 
 /** Forecasts are held in memory, at eight bytes a value. */
 const MAX_FORECAST_VALUES = 2e7;

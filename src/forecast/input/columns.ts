@@ -78,3 +78,17 @@ export function groupBy<Item, Key>(
   }
   return [...groups];
 }
+
+/** The items of each host, under its first spelling. Case and Unicode form tell no hosts apart. */
+export function groupByHost<Item>(
+  items: readonly Item[],
+  hostOf: (item: Item) => string | undefined,
+): [string | undefined, Item[]][] {
+  const spellings = new Map<string | undefined, string | undefined>();
+  return groupBy(items, (item) => {
+    const name = hostOf(item);
+    const key = name?.normalize('NFKC').toLowerCase();
+    if (!spellings.has(key)) spellings.set(key, name);
+    return spellings.get(key);
+  });
+}

@@ -1,4 +1,4 @@
-import { countedTimes, groupBy, named, noSuchColumn } from './columns.js';
+import { countedTimes, groupBy, groupByHost, named, noSuchColumn } from './columns.js';
 import type { Column, Dialect, Host, Note } from './columns.js';
 import { readNumbers } from './numbers.js';
 import { readTable, type Row, type Table } from './table.js';
@@ -47,11 +47,13 @@ export function readCsv(text: string, dialect: Dialect, note: Note): Host[] {
 
   // A merged cell in a spreadsheet names the host on its first row only.
   let lastHost: string | undefined;
-  return groupBy(rows, ({ cells }) => (lastHost = cells[host] || lastHost)).map(([name, own]) => ({
-    name,
-    columns: columnsOf(own),
-    isUntimed: !isTimed && dialect.step === undefined,
-  }));
+  return groupByHost(rows, ({ cells }) => (lastHost = cells[host] || lastHost)).map(
+    ([name, own]) => ({
+      name,
+      columns: columnsOf(own),
+      isUntimed: !isTimed && dialect.step === undefined,
+    }),
+  );
 }
 
 /** One column, or two where the date and the time of day stand apart. */

@@ -29,7 +29,7 @@ const FORMATS: [RegExp, Reader][] = [
   [/\0/, refuse('it is not text. Export a spreadsheet as CSV, or a sysstat file with sadf -d.')],
   [/^\s*(\{|\[\s*[{\]])/, readJson],
   [/^\s*<|^[\d:]{8}( UTC)?; /, refuse('it is XML, HTML or raw counters. Export CSV or JSON.')],
-  [/^"?# ?hostname\W+interval\W+timestamp/m, readSadfTable],
+  [/^"?# ?hostname\W+interval\W+timestamp/im, readSadfTable],
   [/^\S+\t\d+\t[^\t]+\t[^\t]+\t[^\t]+\t[\d.,]+\r?$(?<=\t\S*[%/]\S*\t.*)/m, readSadfLines],
   [/\br +b .* us +sy +id\b/, readVmstat],
   [/^Linux \S+ \(.*\)\s|^\d\S+( \S+){0,2} {2,}(CPU +%|kbmemfree )/m, readSar],

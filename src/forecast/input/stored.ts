@@ -3,7 +3,7 @@ import { History } from '../../store/history.js';
 import type { Column, Host } from './columns.js';
 
 const FIELDS = ['residual', 'cpu', 'memory'] as const;
-type Row = Record<'at' | (typeof FIELDS)[number], number>;
+type Row = Record<'at' | (typeof FIELDS)[number], number> & { available?: number };
 
 /** Each node of a balancer's data directory: its samples, or their five-minute means. */
 export function readStored(dataDir: string, rollups = false): Host[] {
@@ -27,10 +27,15 @@ export function readStored(dataDir: string, rollups = false): Host[] {
       read: () => ({
         unit: '',
         times: Float64Array.from(rowsOf(node), ({ at }) => at),
-        values: Float64Array.from(rowsOf(node), (row) => row[name]),
+        values: Float64Array.from(rowsOf(node), (row) => valueOf(row, name)),
       }),
     })),
   }));
+}
+
+/** Forecasters learn from residual load without the balancer's own traffic, where that was stored. */
+function valueOf(row: Row, field: (typeof FIELDS)[number]): number {
+  return field === 'residual' ? (row.available ?? row.residual) : row[field];
 }
 
 function reading<Result>(dataDir: string, read: (history: History) => Result): Result {

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { UserError } from '../../errors.js';
 import {
   groupBy,
+  groupByHost,
   type Column,
   type Dialect,
   type Host,
@@ -30,7 +31,7 @@ const CLOCK = /^\s*(\d\d?)[:.時时시] ?(\d\d)[:.分분] ?(\d\d)[秒초]?(?: ([
 const BANNER = /^Linux \S+ \((.*?)\)\s+(\d.*?)(\s+_|\s*$)/;
 /** The column that names an item, such as `CPU`, `DEV` or `IFACE`. */
 const ITEM_FIELD = /^[A-Z]+$/;
-const ALL_CPUS = /^(all|-1|-)$/;
+const ALL_CPUS = /^(all|[-−]1([.,]0+)?|-)$/i;
 const SHARES: Record<string, Column['shows']> = {
   '%idle': { resource: 'cpu', part: 'free' },
   '%memused': { resource: 'memory', part: 'used' },
@@ -74,12 +75,12 @@ export function readSar(text: string, dialect: Dialect, note: Note): Host[] {
 
 /** `sadf -d`: rows of host, interval, time and values, under a commented header for each report. */
 export function readSadfTable(text: string, dialect: Dialect, note: Note): Host[] {
-  const delimiter = /# ?hostname"? *(.)/.exec(text)![1]!;
+  const delimiter = /# ?hostname"? *(.)/i.exec(text)![1]!;
   const entries: Entry[] = [];
   let fields: string[] = [];
   for (const { line, cells } of parseRows(text, delimiter)) {
     const [host = '', interval = '', time = '', ...values] = cells;
-    if (/^# ?hostname$/.test(host)) fields = values.map((field) => field.replace('[...]', ''));
+    if (/^# ?hostname$/i.test(host)) fields = values.map(fieldName);
     // Restarts and comments have an interval of -1.
     else if (/^\d/.test(interval) && time) {
       entries.push({ line, text: time, host, ...withItem(fields, values) });
@@ -132,13 +133,20 @@ export function readSadfJson(
   return hostsOf(entries, dialect, note);
 }
 
+/** As sysstat spells it, though a spreadsheet may have changed its case. */
+function fieldName(written: string): string {
+  const name = written.replace('[...]', '');
+  if (/^cpu$/i.test(name)) return 'CPU';
+  return /^(%|kb)[a-z]+$/i.test(name) ? name.toLowerCase() : name;
+}
+
 function withItem(fields: string[], cells: string[]): Pick<Entry, 'item' | 'fields' | 'cells'> {
   return { fields, cells, item: cells[fields.findIndex((field) => ITEM_FIELD.test(field))] };
 }
 
 /** A column for each field and item: `%idle` for the whole host, `eth0 rxkB/s` for one interface. */
 function hostsOf(entries: readonly Entry[], dialect: Dialect, note: Note): Host[] {
-  return groupBy(entries, ({ host }) => host).map(([name, own]) => {
+  return groupByHost(entries, ({ host }) => host).map(([name, own]) => {
     const items = groupBy(own, ({ item = 'all' }) => (ALL_CPUS.test(item) ? '' : `${item} `));
     const columns = items.flatMap(([prefix, lines]) => {
       const headers = new Set(lines.map(({ fields }) => fields));

@@ -1,0 +1,31 @@
+import { z } from 'zod';
+import { jsonAnswer } from '../../src/chains/answer.js';
+import { PLAN_HOURS, type PoolPlan } from '../../src/forecast/plan/capacity-plan.js';
+import { AdminError, type AdminRoute } from './admin-route.js';
+import type { AdminHost } from './host.js';
+import { parseQuery } from './query.js';
+
+export interface Plans {
+  readonly pools: readonly PoolPlan[];
+}
+
+/** Each pool's capacity plan. `window` is the length of the quietest window, in hours. */
+export function planRoute(host: AdminHost): AdminRoute {
+  return {
+    method: 'GET',
+    path: '/api/plan',
+    answer(_, query) {
+      const { pool, window } = parseQuery(query, {
+        pool: z.string().optional(),
+        window: z.coerce.number().int().min(1).max(PLAN_HOURS).default(1),
+      });
+      const all = host.pools.map(({ name }) => name);
+      const chosen = all.filter((name) => name === (pool ?? name));
+      if (chosen.length === 0) {
+        throw new AdminError(404, `There is no such pool. The pools are ${all.join(', ')}`);
+      }
+      const plans: Plans = { pools: chosen.map((name) => host.planner.plan(name, window)) };
+      return jsonAnswer(200, plans);
+    },
+  };
+}

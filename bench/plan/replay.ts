@@ -1,0 +1,69 @@
+import { nodesFor } from '../../src/forecast/plan/capacity-plan.js';
+import {
+  DEMAND_SLOTS,
+  forecastHours,
+  isTrainingDue,
+  trainNetworks,
+  type Networks,
+} from '../../src/forecast/plan/networks.js';
+import { HOUR, ofHour, SLOT_MS, type Slots } from '../../src/forecast/plan/slots.js';
+
+/** One hour of a replay. Each figure is the demand of a busiest five minutes. */
+export interface ReplayedHour {
+  readonly actual: number;
+  readonly lastHour: number;
+  readonly planned: number;
+  readonly forecaster: string;
+}
+
+export interface Sized {
+  readonly shortHours: number;
+  readonly nodeHours: number;
+}
+
+/** Plans each hour between two slots from what came before it, training as a balancer would. */
+export async function replay(
+  { end, values }: Slots,
+  from: number,
+  to: number,
+  usesNetworks: boolean,
+): Promise<ReplayedHour[]> {
+  const hours: ReplayedHour[] = [];
+  let networks: Networks | undefined;
+  for (let now = from; now + HOUR <= to; now += HOUR) {
+    const past = {
+      end: end - (values.length - now) * SLOT_MS,
+      values: values.subarray(Math.max(0, now - DEMAND_SLOTS), now),
+    };
+    if (usesNetworks && isTrainingDue(past, networks)) networks = await trainNetworks(past, 'peak');
+    const [next] = await forecastHours(past, 'peak', 1, networks);
+    const actual = ofHour(values, now, 'peak');
+    if (!next || Number.isNaN(actual)) continue;
+    const lastHour = ofHour(values, now - HOUR, 'peak');
+    hours.push({ actual, lastHour, planned: next.high, forecaster: next.forecaster });
+  }
+  return hours;
+}
+
+/**
+ * Sizes a pool whose mean hour needs `poolSize` nodes, by the plan and by the last hour. The rule
+ * gets, with hindsight, the least margin at which it spends as many node-hours as the plan did.
+ */
+export function compare(
+  hours: readonly ReplayedHour[],
+  poolSize: number,
+): { plan: Sized; rule: Sized } {
+  const capacity = hours.reduce((sum, { actual }) => sum + actual, 0) / hours.length / poolSize;
+  const sizedFor = (demandOf: (hour: ReplayedHour) => number): Sized => {
+    const counts = hours.map((hour) => nodesFor(demandOf(hour), capacity));
+    return {
+      shortHours: hours.filter(({ actual }, i) => actual > counts[i]! * capacity).length,
+      nodeHours: counts.reduce((sum, count) => sum + count, 0),
+    };
+  };
+  const plan = sizedFor(({ planned }) => planned);
+  for (let margin = 1; ; margin *= 1.001) {
+    const rule = sizedFor(({ lastHour }) => margin * lastHour);
+    if (rule.nodeHours >= plan.nodeHours || margin > 100) return { plan, rule };
+  }
+}
