@@ -29,7 +29,7 @@ export default defineConfig(
   },
   {
     // Numeric kernels index typed arrays within bounds that the compiler cannot see.
-    files: ['src/{forecast,neural,logs}/**/*.ts'],
+    files: ['src/{forecast,neural,logs,plan}/**/*.ts'],
     rules: { '@typescript-eslint/no-non-null-assertion': 'off' },
   },
   forbidImports(
@@ -39,7 +39,7 @@ export default defineConfig(
   ),
   forbidImports(
     'agent',
-    '^(\\.\\./)+(balancer|cli|src/(store|neural|forecast))/|sqlite|tensorflow',
+    '^(\\.\\./)+(balancer|cli|src/(store|neural|forecast|plan))/|sqlite|tensorflow',
     'The agent stays small: no balancer, database or models.',
   ),
   forbidImports(

@@ -18,6 +18,7 @@ import { readBusyTraces } from './balancing/traces.js';
 import { training } from './balancing/training.js';
 import { figure, publish, tidy } from './harness/report.js';
 import { Scope } from './harness/scope.js';
+import { plan } from './plan/plan.js';
 
 const PAGE = fileURLToPath(new URL('../../docs/benchmarks.md', import.meta.url));
 
@@ -33,6 +34,7 @@ const BENCHMARKS = {
   ablation,
   stale,
   probe,
+  plan,
   explorer,
   cpu,
   scale,
@@ -94,6 +96,7 @@ await runProgram(
     .description('Compares Chainvane with nginx, HAProxy and http-proxy, on Linux.')
     .addArgument(new Argument('[benchmarks...]', 'all of them when left out').choices(NAMES))
     .option('--traces <folder>', 'CSV files with a cpu column, one row a second')
+    .option('--data <folder>', 'public traces of days or more, in host/ and qps/, for plan')
     .option('--seed <number>', 'decides the traffic and the faults', Number, 1)
     .option('--quick', 'short runs, which are only printed', false)
     .option('--no-write', 'leave docs/benchmarks.md as it is')

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { jsonAnswer } from '../../src/chains/answer.js';
-import { PLAN_HOURS, type PoolPlan } from '../../src/forecast/plan/capacity-plan.js';
+import { PLAN_HOURS, type PoolPlan } from '../../src/plan/capacity-plan.js';
 import { AdminError, type AdminRoute } from './admin-route.js';
 import type { AdminHost } from './host.js';
 import { parseQuery } from './query.js';

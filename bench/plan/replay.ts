@@ -1,12 +1,12 @@
-import { nodesFor } from '../../src/forecast/plan/capacity-plan.js';
+import { nodesFor } from '../../src/plan/capacity-plan.js';
 import {
   DEMAND_SLOTS,
   forecastHours,
   isTrainingDue,
   trainNetworks,
   type Networks,
-} from '../../src/forecast/plan/networks.js';
-import { HOUR, ofHour, SLOT_MS, type Slots } from '../../src/forecast/plan/slots.js';
+} from '../../src/plan/networks.js';
+import { HOUR, ofHour, SLOT_MS, type Slots } from '../../src/plan/slots.js';
 
 /** One hour of a replay. Each figure is the demand of a busiest five minutes. */
 export interface ReplayedHour {
@@ -26,7 +26,6 @@ export async function replay(
   { end, values }: Slots,
   from: number,
   to: number,
-  usesNetworks: boolean,
 ): Promise<ReplayedHour[]> {
   const hours: ReplayedHour[] = [];
   let networks: Networks | undefined;
@@ -35,7 +34,7 @@ export async function replay(
       end: end - (values.length - now) * SLOT_MS,
       values: values.subarray(Math.max(0, now - DEMAND_SLOTS), now),
     };
-    if (usesNetworks && isTrainingDue(past, networks)) networks = await trainNetworks(past, 'peak');
+    if (isTrainingDue(past, networks)) networks = await trainNetworks(past, 'peak');
     const [next] = await forecastHours(past, 'peak', 1, networks);
     const actual = ofHour(values, now, 'peak');
     if (!next || Number.isNaN(actual)) continue;
@@ -55,10 +54,10 @@ export function compare(
 ): { plan: Sized; rule: Sized } {
   const capacity = hours.reduce((sum, { actual }) => sum + actual, 0) / hours.length / poolSize;
   const sizedFor = (demandOf: (hour: ReplayedHour) => number): Sized => {
-    const counts = hours.map((hour) => nodesFor(demandOf(hour), capacity));
+    const nodes = (hour: ReplayedHour): number => nodesFor(demandOf(hour), capacity);
     return {
-      shortHours: hours.filter(({ actual }, i) => actual > counts[i]! * capacity).length,
-      nodeHours: counts.reduce((sum, count) => sum + count, 0),
+      shortHours: hours.filter((hour) => hour.actual > nodes(hour) * capacity).length,
+      nodeHours: hours.reduce((sum, hour) => sum + nodes(hour), 0),
     };
   };
   const plan = sizedFor(({ planned }) => planned);

@@ -1,6 +1,11 @@
 import type { Command } from 'commander';
 import type { Plans } from '../../balancer/admin/plan-route.js';
-import { formatRate, PLAN_HOURS, type PoolPlan } from '../../src/forecast/plan/capacity-plan.js';
+import {
+  firstShortHour,
+  formatRate,
+  PLAN_HOURS,
+  type PoolPlan,
+} from '../../src/plan/capacity-plan.js';
 import { AdminClient, adminCommand, type AdminOptions } from '../admin-client.js';
 import { wholeNumber } from '../flag-values.js';
 import { formatTable } from '../table.js';
@@ -57,7 +62,7 @@ function* findings({ pool, nodes, hours, quietest, memory, note }: PoolPlan): Ge
   yield `Pool ${pool} has ${counted(nodes)} in service.`;
   if (hours.some(({ capacity }) => capacity !== null)) {
     const most = Math.max(...hours.map(({ nodesNeeded }) => nodesNeeded ?? 0));
-    const short = hours.find(({ capacity, high }) => capacity! < high);
+    const short = firstShortHour(hours, PLAN_HOURS);
     const fragile = hours.filter(({ survivesLoss }) => !survivesLoss);
     yield short
       ? `It is short of nodes from ${clock.format(short.from)}, and needs up to ${most}.`

@@ -1,5 +1,5 @@
 import type { FleetEvent } from '../events.js';
-import { outlook, OUTLOOK_ROLLUPS } from '../forecast/outlook.js';
+import { outlook, OUTLOOK_ROLLUPS } from '../plan/outlook.js';
 import type { Rollup } from '../health/module.js';
 import { type PackedSamples, packSamples } from '../health/packed-samples.js';
 import type { DatabaseFile } from './database-file.js';

@@ -1,11 +1,7 @@
 import { expect, it } from 'vitest';
-import {
-  planHours,
-  quietestWindow,
-  type PoolForecast,
-} from '../../src/forecast/plan/capacity-plan.js';
-import { requestCost } from '../../src/forecast/plan/request-cost.js';
-import { HOUR_MS } from '../../src/forecast/plan/slots.js';
+import { planHours, quietestWindow, type PoolForecast } from '../../src/plan/capacity-plan.js';
+import { requestCost } from '../../src/plan/request-cost.js';
+import { HOUR_MS } from '../../src/plan/slots.js';
 import { noise, seriesOf } from './support.js';
 
 function nodeWith(rateAt: (hour: number) => number, ownLoad: (hour: number) => number) {

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { comingHours, type Challenger } from '../../src/forecast/plan/coming-hours.js';
-import { forecastHours, isTrainingDue, trainNetworks } from '../../src/forecast/plan/networks.js';
-import { DAY, HOUR, HOUR_MS, ofHour } from '../../src/forecast/plan/slots.js';
+import { comingHours, type Challenger } from '../../src/plan/coming-hours.js';
+import { forecastHours, isTrainingDue, trainNetworks } from '../../src/plan/networks.js';
+import { DAY, HOUR, HOUR_MS, ofHour } from '../../src/plan/slots.js';
 import { noise, seriesOf } from './support.js';
 
 const office = (hour: number) => (hour % 24 >= 9 && hour % 24 < 17 ? 100 : 10);

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { MemoryWatch } from '../../balancer/health/planning/memory-watch.js';
-import { MemoryTrend } from '../../src/forecast/plan/memory-trend.js';
+import { MemoryTrend } from '../../src/plan/memory-trend.js';
 import { startHealth } from '../health/harness.js';
 import { ManualClock } from '../support/manual-clock.js';
 import { noise } from './support.js';

@@ -5,7 +5,7 @@ import Sqlite from 'better-sqlite3';
 import { parse } from 'yaml';
 import { DemandMeter } from '../../balancer/health/planning/demand-meter.js';
 import { Trace } from '../../balancer/proxy/trace.js';
-import { HOUR_MS } from '../../src/forecast/plan/slots.js';
+import { HOUR_MS } from '../../src/plan/slots.js';
 import { scrape } from '../admin/support.js';
 import { BALANCE, startAschPool } from '../support/asch-pool.js';
 import { runCli, scratchDir } from '../support/cli.js';

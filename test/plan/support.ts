@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import { DAY, HOUR, SLOT_MS, slotStart } from '../../src/forecast/plan/slots.js';
+import { DAY, HOUR, SLOT_MS, slotStart } from '../../src/plan/slots.js';
 import { seededRandom } from '../../src/random.js';
 import { migrate } from '../../src/store/schema.js';
 

@@ -1,5 +1,5 @@
 import type { Metric } from 'prom-client';
-import type { PoolPlan } from '../../../src/forecast/plan/capacity-plan.js';
+import type { PoolPlan } from '../../../src/plan/capacity-plan.js';
 import { gauge, type Row } from './collectors.js';
 
 const LEAD_HOURS = [1, 2, 3, 6, 12, 24];

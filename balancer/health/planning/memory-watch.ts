@@ -1,7 +1,7 @@
 import type { Clock } from '../../../src/clock.js';
 import { formatDuration } from '../../../src/duration.js';
-import { MemoryTrend, REMEMBERED_MS } from '../../../src/forecast/plan/memory-trend.js';
-import { SLOT_MS } from '../../../src/forecast/plan/slots.js';
+import { MemoryTrend, REMEMBERED_MS } from '../../../src/plan/memory-trend.js';
+import { SLOT_MS } from '../../../src/plan/slots.js';
 import type { Store } from '../../../src/store/store.js';
 import type { HealthService } from '../health-service.js';
 

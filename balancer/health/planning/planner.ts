@@ -12,8 +12,9 @@ import {
   type PlannedHour,
   type PoolForecast,
   type PoolPlan,
-} from '../../../src/forecast/plan/capacity-plan.js';
-import { HOUR_MS, SLOT_MS, slotStart } from '../../../src/forecast/plan/slots.js';
+  type SizedHour,
+} from '../../../src/plan/capacity-plan.js';
+import { HOUR_MS, SLOT_MS, slotStart } from '../../../src/plan/slots.js';
 import type { Fleet } from '../../consensus/fleet.js';
 import { DemandMeter } from './demand-meter.js';
 import { MemoryWatch, type MemoryWatchOptions } from './memory-watch.js';
@@ -106,7 +107,7 @@ export class Planner {
     const short = firstShortHour(hours, WARNING_HOURS);
     return (
       short &&
-      `The nodes in service carry ${this.shortfall(short)}, which needs ${short.nodesNeeded!} nodes`
+      `The nodes in service carry ${this.shortfall(short)}, which needs ${short.nodesNeeded} nodes`
     );
   }
 
@@ -130,7 +131,7 @@ export class Planner {
   }
 
   private fleet(pool: string): Fleet {
-    return this.options.fleets().find(({ name }) => name === pool)!;
+    return this.options.fleets().find(({ name }) => name === pool) as Fleet;
   }
 
   private latest(fleet: Fleet): Attempt['made'] {
@@ -144,10 +145,10 @@ export class Planner {
     return forecast ? planHours(forecast, serving, fleet.config.plan) : [];
   }
 
-  private shortfall({ from, capacity, high }: PlannedHour): string {
+  private shortfall({ from, capacity, high }: SizedHour): string {
     const lead = from - this.options.clock.wall();
     const when = lead < SLOT_MS ? 'within the hour' : `in ${formatDuration(lead)}`;
-    return `${formatRate(capacity!)} requests a second, and demand may reach ${formatRate(high)} ${when}`;
+    return `${formatRate(capacity)} requests a second, and demand may reach ${formatRate(high)} ${when}`;
   }
 
   private async forecastDuePools(): Promise<void> {

@@ -1,4 +1,4 @@
-import { PLAN_HOURS, type PoolForecast } from '../../../src/forecast/plan/capacity-plan.js';
+import { PLAN_HOURS, type PoolForecast } from '../../../src/plan/capacity-plan.js';
 import {
   DEMAND_SLOTS,
   forecastHours,
@@ -6,8 +6,8 @@ import {
   networksSchema,
   trainNetworks,
   type Networks,
-} from '../../../src/forecast/plan/networks.js';
-import { ownLoad, requestCost } from '../../../src/forecast/plan/request-cost.js';
+} from '../../../src/plan/networks.js';
+import { ownLoad, requestCost } from '../../../src/plan/request-cost.js';
 import {
   DAY,
   measuredSlots,
@@ -16,7 +16,7 @@ import {
   WEEK,
   type Slots,
   type Statistic,
-} from '../../../src/forecast/plan/slots.js';
+} from '../../../src/plan/slots.js';
 import { parseJson } from '../../../src/parse-json.js';
 import { callStore, type StoreLine } from '../../../src/store/calls.js';
 

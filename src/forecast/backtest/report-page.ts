@@ -9,10 +9,10 @@ h2 { font-size: 1.1rem; margin-top: 2.5rem; overflow-wrap: anywhere; }
 .winner { background: var(--best); border-radius: 6px; padding: 0.1rem 1rem; margin-bottom: 1rem; }
 pre { overflow-x: auto; user-select: all; }
 .scroll { overflow-x: auto; }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
-th, td { padding: 0.2rem 0.6rem; text-align: right; white-space: nowrap; border-bottom: 1px solid var(--rule); background: var(--page); }
-th:first-child, td:first-child { text-align: left; position: sticky; left: 0; }
-tr:nth-child(2) td { background: var(--best); font-weight: 600; }
+.scroll table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
+.scroll :is(th, td) { padding: 0.2rem 0.6rem; text-align: right; white-space: nowrap; border-bottom: 1px solid var(--rule); background: var(--page); }
+.scroll :is(th, td):first-child { text-align: left; position: sticky; left: 0; }
+.scroll tr:nth-child(2) td { background: var(--best); font-weight: 600; }
 select { font: inherit; }
 label { display: block; margin-top: 1rem; }
 .note { color: var(--faint); margin: 0.3rem 0; overflow-wrap: anywhere; }

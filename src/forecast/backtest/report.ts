@@ -63,7 +63,8 @@ export function renderReport(
 <pre>${escapeHtml(winner.config)}</pre>
 </section>
 <p class="note">The best model is first in each table, and lower is better. A Q of 1 is as good as
-the naive forecast. Drag over a plot to zoom, double-click to zoom out, and click a name to show or
+the naive forecast. Routing, where shown, is the error over the steps that routing reads, as a
+multiple of the last value's. Drag over a plot to zoom, double-click to zoom out, and click a name to show or
 hide its line. Dates are in UTC.</p>
 <label>Plot the forecasts made <select id="ahead">
 <option value="furthest">${horizon} steps ahead</option>

@@ -33,6 +33,9 @@ export interface PlannedHour extends HourForecast {
   readonly survivesLoss: boolean | null;
 }
 
+/** An hour whose capacity is known. */
+export type SizedHour = PlannedHour & { readonly capacity: number; readonly nodesNeeded: number };
+
 export interface PoolPlan {
   readonly pool: string;
   /** How many nodes are in service. */
@@ -95,8 +98,10 @@ export function quietestWindow(
 export function firstShortHour(
   hours: readonly PlannedHour[],
   count: number,
-): PlannedHour | undefined {
-  return hours.slice(0, count).find(({ high, capacity }) => capacity !== null && capacity < high);
+): SizedHour | undefined {
+  return hours
+    .slice(0, count)
+    .find((hour): hour is SizedHour => hour.capacity !== null && hour.capacity < hour.high);
 }
 
 /** Requests a second, for people. */

@@ -1,4 +1,4 @@
-import { LeastSquares } from '../algorithms/least-squares.js';
+import { LeastSquares } from '../forecast/algorithms/least-squares.js';
 import { DAY, HOUR, runningMeans, WEEK } from './slots.js';
 
 /** Forecasts are made from every third slot, as neighbouring origins are near copies. */

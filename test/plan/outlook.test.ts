@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { outlook } from '../../src/forecast/outlook.js';
-import { START } from './support.js';
+import { outlook } from '../../src/plan/outlook.js';
+import { START } from '../forecast/support.js';
 
 const HOUR = 3_600_000;
 const rollupsOf = (hours: number, residualAt: (hour: number) => number) =>

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { ModelOptions, Series } from '../model.js';
-import { loadTrainableModel } from '../registry.js';
+import type { ModelOptions, Series } from '../forecast/model.js';
+import { loadTrainableModel } from '../forecast/registry.js';
 import { comingHours, TRIAL, type Challenger, type HourForecast } from './coming-hours.js';
 import { ORIGIN_STEP } from './hourly-regression.js';
 import { HOUR, measuredSlots, ofHour, SLOT_MS, WEEK, type Slots, type Statistic } from './slots.js';

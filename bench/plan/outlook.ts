@@ -1,7 +1,7 @@
 // The hours-ahead outlook against two naive ones, over the last fifth of five-minute series.
-// Usage: node dist/bench/forecast/outlook.js FIVE_MINUTE.csv...
+// Usage: node dist/bench/plan/outlook.js FIVE_MINUTE.csv...
 import { readDatasets } from '../../src/forecast/input/datasets.js';
-import { outlook } from '../../src/forecast/outlook.js';
+import { outlook } from '../../src/plan/outlook.js';
 
 const HOUR = 12;
 const DAY = 24 * HOUR;

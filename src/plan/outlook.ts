@@ -1,5 +1,5 @@
-import { comingHours } from './plan/coming-hours.js';
-import { SLOT_MS, slotsOf, WEEK } from './plan/slots.js';
+import { comingHours } from './coming-hours.js';
+import { SLOT_MS, slotsOf, WEEK } from './slots.js';
 
 const OUTLOOK_HOURS = 6;
 /** How many five-minute rollups `outlook` can use. */
