@@ -19,6 +19,7 @@ pools:
       version:
         { path: /cosmos/base/tendermint/v1beta1/node_info, field: application_version.version }
       syncing: { path: /cosmos/base/tendermint/v1beta1/syncing, field: syncing }
+      state: { path: /cosmos/bank/v1beta1/params }
     heights:
       - { match: 'GET /cosmos/base/tendermint/v1beta1/blocks/:height', fixed: true }
       - { match: 'GET /cosmos/base/tendermint/v1beta1/validatorsets/:height', fixed: true }

@@ -3,7 +3,8 @@ import { field } from '../../src/chains/answer.js';
 import { SimulatedChain } from '../../src/simulator/chain/simulated-chain.js';
 import type { Site } from '../contenders/contender.js';
 import type { Scope } from '../harness/scope.js';
-import { blockAt, evmApi } from '../mock-nodes/evm-api.js';
+import { evmApi } from '../mock-nodes/evm-api.js';
+import { blockAt } from '../mock-nodes/evm-chain.js';
 import { startMockNodes, type MockApi } from '../mock-nodes/mock-node.js';
 
 export const LARGE_METHOD = 'trace_block';

@@ -2,9 +2,10 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Pool } from 'undici';
 import { WebSocket } from 'ws';
-import { listText, requestText } from '../../src/chains/evm/rpc-request.js';
+import { NO_ENVELOPE, requestText } from '../../src/chains/jsonrpc/envelope.js';
+import { listText } from '../../src/chains/jsonrpc/json-text.js';
 import type { Scope } from '../harness/scope.js';
-import { EMITTERS } from '../mock-nodes/evm-api.js';
+import { EMITTERS } from '../mock-nodes/evm-chain.js';
 import { LARGE_BYTES, LARGE_METHOD, type EvmFleet } from './fleet.js';
 
 export interface Workload {
@@ -25,7 +26,7 @@ let serial = 0;
 function uniqueCall(): string {
   const data = `0x70a08231${(++serial).toString(16).padStart(64, '0')}`;
   return requestText(
-    `${serial}`,
+    { id: `${serial}`, version: '2.0' },
     'eth_call',
     `[{"to":"${EMITTERS[0]}","data":"${data}"},"latest"]`,
   );
@@ -75,7 +76,7 @@ const subscribers: Workload = {
       const socket = new WebSocket(url.replace('http', 'ws'));
       scope.defer(() => socket.terminate());
       await once(socket, 'open');
-      socket.send(requestText('1', 'eth_subscribe', '["newHeads"]'));
+      socket.send(requestText(NO_ENVELOPE, 'eth_subscribe', '["newHeads"]'));
       await once(socket, 'message');
       socket.on('message', () => heard++);
     };
@@ -105,7 +106,7 @@ export const workloads: readonly Workload[] = [
   posts(
     '20 MB results',
     { count: 12, clients: 2 },
-    () => requestText('1', LARGE_METHOD, '["latest"]'),
+    () => requestText(NO_ENVELOPE, LARGE_METHOD, '["latest"]'),
     ({ length }) => length > LARGE_BYTES,
   ),
   subscribers,

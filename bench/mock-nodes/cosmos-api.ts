@@ -9,10 +9,14 @@ const json = (value: unknown, status = 200): MockAnswer => ({
 const failure = (status: number, code: number, message: string): MockAnswer =>
   json({ code, message, details: [] }, status);
 
-function block(name: string, { copy }: MockNode): MockAnswer {
+function block(name: string, { copy, limits }: MockNode): MockAnswer {
   const height = name === 'latest' ? copy.height : Number(name);
   if (height > copy.height) {
     return failure(400, 3, 'requested block height is bigger then the chain length');
+  }
+  const lowest = limits.keepsFrom?.blocks ?? 0;
+  if (height < lowest) {
+    return failure(500, 2, `height ${height} is not available, lowest height is ${lowest}`);
   }
   const { id, previousId, time } = copy.block(height);
   const blockId = (hex: string): object => ({ hash: Buffer.from(hex, 'hex').toString('base64') });
@@ -25,15 +29,25 @@ function block(name: string, { copy }: MockNode): MockAnswer {
 }
 
 /** Every balance equals the height at which it is read. */
-function balance({ headers }: MockRequest, { copy, faults }: MockNode): MockAnswer {
-  const height = Number(headers['x-cosmos-block-height']) || copy.height;
-  if (height > copy.height) return failure(500, 2, 'cannot query with height in the future');
+function balance({ headers }: MockRequest, node: MockNode): MockAnswer {
+  const { copy, faults } = node;
+  const isApplied =
+    Date.now() - copy.ledger.timeOf(copy.height) >= (faults.stateLagMs ?? -Infinity);
+  const newest = isApplied ? copy.height : copy.height - 1;
+  const height = Number(headers['x-cosmos-block-height']) || newest;
+  if (height > newest) return failure(500, 2, 'cannot query with height in the future');
   if (height < (faults.prunedBelow ?? 0)) {
     return failure(500, 2, `failed to load state at height ${height}; version does not exist`);
   }
   const amount = String(height);
-  const answer = json({ balances: [{ denom: 'stake', amount }] });
+  const answer = json({ balances: [{ denom: node.altersNext() ? 'altered' : 'stake', amount }] });
   return { ...answer, height, headers: { 'grpc-metadata-x-cosmos-block-height': amount } };
+}
+
+/** The transaction whose hash is a height, in decimal, is in that block. */
+function transaction(hash: string, { copy, limits }: MockNode): MockAnswer {
+  const isKept = Number(hash) >= (limits.keepsFrom?.blocks ?? 0) && Number(hash) <= copy.height;
+  return isKept ? json({ tx_response: { height: hash } }) : failure(404, 5, 'tx not found');
 }
 
 /** The routes of the Cosmos SDK's REST API that examples/cosmos.yaml relies on. */
@@ -46,8 +60,9 @@ export function cosmosApi(request: MockRequest, node: MockNode): MockAnswer {
     const application_version = { version: 'v1.0.0' };
     return json({ default_node_info: { network: 'test-1' }, application_version });
   }
-  if (url.startsWith('/cosmos/bank/v1beta1/balances/')) return balance(request, node);
-  if (url.startsWith('/cosmos/tx/v1beta1/txs/')) return failure(404, 5, 'tx not found');
+  if (url.startsWith('/cosmos/bank/')) return balance(request, node);
+  const [, hash] = url.split('/cosmos/tx/v1beta1/txs/');
+  if (hash) return transaction(hash, node);
   if (method === 'POST') return json({ tx_response: { code: 0 } });
   return failure(501, 12, 'Not Implemented');
 }

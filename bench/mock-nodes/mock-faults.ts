@@ -4,6 +4,9 @@ import type { Ledger } from '../../src/simulator/chain/ledger.js';
 import { pick, type Fault } from '../history/subject.js';
 import type { MockFaults, MockNode } from './mock-node.js';
 
+/** Too large for the balancer to hold, so it is streamed. */
+const LARGE_BYTES = 1_200_000;
+
 type Change = (node: MockNode, random: Random) => unknown;
 
 /** What the history checker does to mock nodes, whichever API they serve. */
@@ -33,6 +36,15 @@ export function mockFaults(ledger: Ledger, fleet: readonly MockNode[], blockTime
       'falls behind': drift,
       freezes: to(({ copy }) => copy.freeze()),
       forks: to(({ copy, name }, random) => copy.fork(pick([1, 3], random), name)),
+      'swaps its tip': to(({ copy, name }) => {
+        copy.freeze();
+        copy.fork(1, name);
+      }),
+      'invents blocks': to(({ copy }) => copy.invent(3)),
+      'jumps back': to(({ copy }) => copy.lag(500)),
+      'alters answers': have({ altersOneIn: 3 }),
+      'has a fast clock': have({ clockAheadMs: 3 * blockTime }),
+      'gives large answers': have({ padsTo: LARGE_BYTES }),
       'rolls back': restart(to(({ copy }) => copy.lag(8))),
       'joins another network': restart(to(({ copy }) => copy.joinOtherNetwork())),
       'reports an absurd height': restart(to(({ copy }) => copy.freeze(9e6))),
@@ -43,6 +55,7 @@ export function mockFaults(ledger: Ledger, fleet: readonly MockNode[], blockTime
       'cuts answers off': have({ answer: 'cut-off' }),
       'drops connections': have({ answer: 'drop' }),
     }),
+    ...striking('none', { 'blocks come early': () => ledger.forgeEarly(0.6 * blockTime) }),
     ...striking('all-but-one', {
       'all but one die': die,
       'all but one fall behind': drift,

@@ -1,7 +1,8 @@
 import { SimulatedChain } from '../../src/simulator/chain/simulated-chain.js';
 import { pick, type Operation, type Subject } from '../history/subject.js';
 import { cosmosApi, TENDERMINT } from './cosmos-api.js';
-import { EMITTERS, evmApi } from './evm-api.js';
+import { evmApi } from './evm-api.js';
+import { EMITTERS } from './evm-chain.js';
 import { examplePool } from './example-pool.js';
 import { mockFaults } from './mock-faults.js';
 import { startMockNodes, type MockApi } from './mock-node.js';
@@ -89,6 +90,7 @@ export async function startMockSubject(dialect: Dialect, blockTime: number): Pro
       return { ...read, headers: { ...read.headers, 'x-sim-work': `${work}` } };
     },
     async heal() {
+      ledger.forgeEarly(0);
       for (const node of fleet) {
         if (node.faults.hangs) await node.stop();
         node.faults = {};

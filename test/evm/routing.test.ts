@@ -9,17 +9,18 @@ const nodesOf = (calls: { node: string }[]) => [...new Set(calls.map(({ node }) 
 const error = (message: string, code = -32000) => ({ error: { code, message } });
 
 test('latest is pinned wherever a method keeps its block', async () => {
-  const { rpc, calls } = await startEvmPool([0, 3, 3]);
-  const head = hex(1000);
+  const { rpc, calls, nodes } = await startEvmPool([0]);
+  const [head, hash] = [hex(1000), { blockHash: `0x${nodes[0]!.copy.idOf(1000)}` }];
   const cases: [string, unknown[], unknown[]][] = [
     ['eth_getBlockByNumber', ['latest', false], [head, false]],
-    ['eth_getBalance', [ACCOUNT], [ACCOUNT, head]],
+    ['eth_getBalance', [ACCOUNT], [ACCOUNT, hash]],
     [
       'eth_call',
       [{ data: 'latest' }, { blockNumber: 'latest' }, {}],
-      [{ data: 'latest' }, head, {}],
+      [{ data: 'latest' }, hash, {}],
     ],
-    ['eth_getStorageAt', [ACCOUNT, '0x0', null], [ACCOUNT, '0x0', head]],
+    ['eth_getStorageAt', [ACCOUNT, '0x0', null], [ACCOUNT, '0x0', hash]],
+    ['eth_feeHistory', ['0x1', 'latest'], ['0x1', head]],
     ['eth_getLogs', [{ fromBlock: '0x3e6' }], [{ fromBlock: '0x3e6', toBlock: head }]],
     ['eth_estimateGas', [{}], [{}]],
     ['eth_getCode', [ACCOUNT, HASH], [ACCOUNT, HASH]],

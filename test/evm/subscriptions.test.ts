@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { expect, test } from 'vitest';
-import { EMITTERS } from '../../bench/mock-nodes/evm-api.js';
+import { EMITTERS } from '../../bench/mock-nodes/evm-chain.js';
 import { call, connect, hex, startEvmPool } from './mock-pool.js';
 
 const range = (from: number, to: number) =>

@@ -99,10 +99,10 @@ test('a damaged reply that is still JSON reads as JSON.parse reads it', () => {
 });
 
 test.for([
-  ['deep', '['.repeat(8e6), /nested at most 4096/],
-  ['a wide batch', `[${'{},'.repeat(2.6e6)}{}]`, /at most 200000 values/],
-  ['wide inside', `{"id":1,"method":"a","params":[[${'1,'.repeat(4e6)}1]]}`, /200000 values/],
-  ['many keys', `{${'"a":1,'.repeat(1.3e6)}"a":1}`, /200000 values/],
+  ['deep', '['.repeat(8e6), /nested at most 256/],
+  ['a wide batch', `[${'{},'.repeat(2.6e6)}{}]`, /at most 250000 values/],
+  ['wide inside', `{"id":1,"method":"a","params":[[${'1,'.repeat(4e6)}1]]}`, /250000 values/],
+  ['many keys', `{${'"a":1,'.repeat(1.3e6)}"a":1}`, /250000 values/],
 ] as const)('8 MB that is %s is refused by the limit that it passes', ([, text, message]) => {
   expect(parseRequests(text, OPTIONS)).toMatchObject({
     error: { code: -32600, message: expect.stringMatching(message) },

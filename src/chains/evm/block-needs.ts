@@ -1,70 +1,95 @@
-import { blockRefOf, toQuantity, type BlockRef, type FinalityTag } from './block-ref.js';
-import { withMember } from './json-text.js';
+import { membersOf, objectText, pick } from '../jsonrpc/json-text.js';
+import { blockRefOf, heightText, type BlockRef, type FinalityTag } from './block-ref.js';
 import type { Method } from './methods.js';
-import { pick } from './rpc-request.js';
 
-/** The blocks that a call names, with `safe` and `finalized` turned into numbers. */
+/** The blocks that a call names: none, one, or both ends of a range. */
 export interface BlockNeeds {
   readonly refs: readonly BlockRef[];
+  /** The parameters, with `safe` and `finalized` turned into numbers. */
   readonly params: readonly string[];
-  /** The parameters with `latest` replaced. */
-  at(height: number): readonly string[];
 }
 
-/** One place in the parameters that names a block. */
-interface Slot {
-  readonly text: string | undefined;
-  write(params: readonly string[], text: string): readonly string[];
-}
+const RANGE_KEYS = ['fromBlock', 'toBlock'];
+const FILTER_KEYS = [...RANGE_KEYS, 'blockHash'];
 
 /** Undefined when nodes could disagree on which block is meant. */
 export function blockNeeds(
   method: Method,
-  written: readonly string[],
+  params: readonly string[],
   heightOf: (tag: FinalityTag) => number | undefined,
 ): BlockNeeds | undefined {
-  const slots = method.ranged ? rangeSlots(written[0]) : blockSlots(method.blockAt, written);
-  if (!slots) return undefined;
-  let params = written;
+  const texts = blockTexts(method, params);
+  if (!texts) return undefined;
   const refs: BlockRef[] = [];
-  for (const slot of slots) {
-    let ref = slot.text === undefined && method.ownDefault ? 'other' : blockRefOf(slot.text);
+  let resolved = params;
+  for (const [index, text] of texts.entries()) {
+    let ref = text === undefined && method.ownDefault ? 'other' : blockRefOf(text);
     if (ref === undefined) return undefined;
     if (ref === 'safe' || ref === 'finalized') {
       ref = heightOf(ref) ?? 'other';
-      if (ref !== 'other') params = slot.write(params, heightText(ref));
+      if (ref !== 'other') resolved = withHeight(method, resolved, index, ref);
     }
     refs.push(ref);
   }
-  const at = (height: number): readonly string[] =>
-    slots.reduce(
-      (pinned, slot, index) =>
-        refs[index] === 'latest' ? slot.write(pinned, heightText(height)) : pinned,
-      params,
-    );
-  return { refs, params, at };
+  return { refs, params: resolved };
 }
 
-const heightText = (height: number): string => `"${toQuantity(height)}"`;
-
-function blockSlots(index: number | undefined, params: readonly string[]): Slot[] {
-  if (index === undefined || index > params.length) return [];
-  const write: Slot['write'] = (old, text) => {
-    const written = old.slice();
-    written[index] = text;
-    return written;
-  };
-  return [{ text: params[index], write }];
-}
-
-function rangeSlots(filter: string | undefined): Slot[] | undefined {
-  if (!filter?.startsWith('{')) return [];
-  const keys = ['fromBlock', 'toBlock'];
-  const picked = pick(filter, [...keys, 'blockHash']);
+function blockTexts(
+  { ranged, blockAt }: Method,
+  params: readonly string[],
+): (string | undefined)[] | undefined {
+  if (!ranged) return blockAt === undefined || blockAt > params.length ? [] : [params[blockAt]];
+  if (!params[0]?.startsWith('{')) return [];
+  const picked = pick(params[0], FILTER_KEYS);
   if (!picked) return undefined;
-  if ((picked[2] ?? 'null') !== 'null') return [];
-  return keys.map((key, index) => ({
-    text: picked[index],
-    write: ([old = filter, ...rest], text) => [withMember(old, key, text), ...rest],
-  }));
+  const [from, to, hash = 'null'] = picked;
+  if (hash === 'null') return [from, to];
+  return blockRefOf(hash) === 'hash' ? [hash] : [];
+}
+
+/** The parameters with every `latest` replaced by a number. */
+export function atHeight(
+  method: Method,
+  { refs, params }: BlockNeeds,
+  height: number,
+): readonly string[] {
+  return refs.reduce(
+    (pinned, ref, index) => (ref === 'latest' ? withHeight(method, pinned, index, height) : pinned),
+    params,
+  );
+}
+
+/** The parameters of a call that names one block alone, with that block named by its hash. */
+export function atHash(method: Method, params: readonly string[], id: string): readonly string[] {
+  const hash = JSON.stringify(id);
+  return method.ranged
+    ? withFilter(params, FILTER_KEYS, [{ key: 'blockHash', text: hash }])
+    : withParam(params, method.blockAt ?? 0, `{"blockHash":${hash}}`);
+}
+
+/** `end` is 0 for the start of a range or for a lone block, and 1 for the end of a range. */
+export function withHeight(
+  { ranged, blockAt = 0 }: Method,
+  params: readonly string[],
+  end: number,
+  height: number,
+): readonly string[] {
+  const text = heightText(height);
+  const key = RANGE_KEYS[end] ?? '';
+  return ranged ? withFilter(params, [key], [{ key, text }]) : withParam(params, blockAt, text);
+}
+
+function withParam(params: readonly string[], index: number, text: string): string[] {
+  const written = params.slice();
+  written[index] = text;
+  return written;
+}
+
+function withFilter(
+  params: readonly string[],
+  dropped: readonly string[],
+  added: readonly { key: string; text: string }[],
+): string[] {
+  const kept = membersOf(params[0] ?? '')?.filter(({ key }) => !dropped.includes(key)) ?? [];
+  return withParam(params, 0, objectText([...kept, ...added]));
 }

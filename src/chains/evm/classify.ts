@@ -1,36 +1,32 @@
 import { findRule, type RouteRule } from '../../config/route-rules.js';
-import { MAIN } from '../adapter.js';
+import type { ChainFeed } from '../adapter.js';
 import type { Answer } from '../answer.js';
-import type { Batch, ChainRequest } from '../call.js';
+import type { Batch, Call, ChainRequest } from '../call.js';
+import { codes, RpcError } from '../jsonrpc/envelope.js';
+import { listText, stringOf } from '../jsonrpc/json-text.js';
+import { errorAnswer, resultAnswer } from '../jsonrpc/reply.js';
+import type { RpcRequest } from '../jsonrpc/request.js';
+import { bodyOf, classifyRpc, rpcCall, shareAnswers } from '../jsonrpc/rpc-call.js';
 import { pathOf } from '../normalize-path.js';
 import { refusals, type Refusal } from '../refusal.js';
-import { blockNeeds, type BlockNeeds } from './block-needs.js';
-import type { FinalityTag } from './block-ref.js';
-import { OwnPost, type EvmCall } from './evm-call.js';
-import { nodeFilterId } from './filter-id.js';
-import { bytesOf, stringOf, viewOf } from './json-text.js';
+import { atHash, atHeight, blockNeeds, type BlockNeeds } from './block-needs.js';
+import { heightText, type FinalityTag } from './block-ref.js';
+import { OwnPost, type EvmCall, type MakePart } from './evm-call.js';
+import { filterGone, filterIn, isBlockFilter, pollBlockFilter } from './filters.js';
+import { LOG_RANGE, LogRange } from './log-range.js';
 import { MEMPOOL, type Mempool } from './mempool.js';
 import { methodNamed, type Method } from './methods.js';
-import { addressTo, errorAnswer, joinAnswers, refusalAnswer } from './rpc-answer.js';
-import {
-  codes,
-  listText,
-  parseRequests,
-  requestText,
-  RpcError,
-  type Parsed,
-  type RpcRequest,
-} from './rpc-request.js';
+import type { FleetTraits } from './node-traits.js';
 
-export interface ClassifySettings {
+export interface ClassifierSettings {
   readonly routes: readonly RouteRule[];
   readonly maxBatch: number;
-  readonly heightOf: (tag: FinalityTag) => number | undefined;
-  readonly servedHeight: () => number;
+  readonly maxLogParts: number;
+  readonly feed: ChainFeed;
   readonly mempool: Mempool;
+  readonly traits: FleetTraits;
 }
 
-const NOT_POST: Refusal = { code: 'not-post', status: 405, message: 'Send JSON-RPC with POST' };
 /** As on a node, this keeps web pages from calling without a preflight. */
 const NOT_JSON: Refusal = {
   code: 'not-json',
@@ -38,130 +34,163 @@ const NOT_JSON: Refusal = {
   message: 'Send the header Content-Type: application/json',
 };
 const AMBIGUOUS = 'Each key that names a block must appear once, in its standard spelling';
-const HEADERS = ['content-type', 'application/json', 'accept-encoding', 'identity'];
-/** Ids that every node echoes unchanged. Others are swapped for one that it does. */
-const PLAIN_ID = /^(0|[1-9]\d{0,14}|"[\w.:-]{1,128}")$/;
-const MAX_CACHE_KEY = 16_384;
+/** Makes of node disagree on filters with wildcard topics, and on short storage keys. */
+const READ_UNALIKE = /null|\[\s*\]|^"0x(?:[\da-f]{2})*[\da-f]?"$/i;
+const WELL_FORMED = /^"0x(?:[\da-f]{40}|[\da-f]{64})"$/i;
 
-export function classify(
-  request: ChainRequest,
-  settings: ClassifySettings,
-): EvmCall | Batch | Refusal {
-  if (pathOf(request.url) !== '/') return refusals.noPool;
-  if (request.method === 'OPTIONS') return bareCall('preflight', { ...request, body: undefined });
-  if (request.method !== 'POST') return NOT_POST;
-  if (!/^application\/json/i.test(request.headers['content-type'] ?? '')) return NOT_JSON;
+/** Says what each JSON-RPC call is, and which nodes may answer it. */
+export class Classifier {
+  constructor(private readonly settings: ClassifierSettings) {}
 
-  const parsed = parseRequests(request.body ? viewOf(request.body) : '', settings.maxBatch);
-  if (!Array.isArray(parsed)) return toCall(parsed, request, settings);
-  const calls = parsed.map((rpc) => toCall(rpc, request, settings));
-  return { kind: 'batch', calls, join: joinAnswers };
-}
+  classify(request: ChainRequest): Call | Batch | Refusal {
+    if (pathOf(request.url) !== '/') return refusals.noPool;
+    const type = request.headers['content-type'] ?? '';
+    if (request.method === 'POST' && !/^application\/json/i.test(type)) return NOT_JSON;
 
-function bareCall(route: string, request: ChainRequest): EvmCall {
-  return { kind: 'timeless', ledger: MAIN, route, names: [route], request, id: 'null' };
-}
-
-function toCall(rpc: Parsed, request: ChainRequest, settings: ClassifySettings): EvmCall {
-  if (rpc instanceof RpcError) {
-    return { ...bareCall('invalid', request), id: rpc.id, answer: errorAnswer(rpc) };
+    const { maxBatch, routes } = this.settings;
+    const isOwn = request instanceof OwnPost;
+    const plain = { method: 'POST', url: '/', headers: request.headers, body: undefined };
+    return classifyRpc(request, { maxBatch, defaultVersion: '2.0' }, (rpc) => {
+      const name = rpc.method.toLowerCase();
+      const rule = isOwn || routes.length === 0 ? undefined : findRule(routes, 'POST', [name]);
+      const call = this.toCall(rpc, plain, applyRule(methodNamed(name), rule), true);
+      if (isOwn) call.depth ??= 0;
+      return call;
+    });
   }
-  const name = rpc.method.toLowerCase();
-  const names = [name];
-  const rule = request instanceof OwnPost ? undefined : findRule(settings.routes, 'POST', names);
-  const method = rule ? applyRule(methodNamed(name), rule) : methodNamed(name);
-  const { id } = rpc;
-  const isPlain = id !== undefined && PLAIN_ID.test(id);
-  const bodyOf = (params: string): Buffer =>
-    bytesOf(requestText(isPlain ? id : '1', rpc.method, params));
 
-  const needs = blockNeeds(method, rpc.params, settings.heightOf);
-  const filter = method.role === 'use-filter' ? filterIn(rpc) : undefined;
-  const params = filter?.params ?? rpc.namedParams ?? listText(needs?.params ?? []);
-  const call: EvmCall = {
-    kind: method.kind,
-    ledger: MAIN,
-    route: method.name,
-    names,
-    request: { method: 'POST', url: '/', headers: request.headers, body: bodyOf(params) },
-    headers: HEADERS,
-    whole: !isPlain,
-    session: filter?.id,
-    repeatable: method.role === 'send' || undefined,
-    id,
-    rpc,
-    method,
+  private toCall(
+    rpc: RpcRequest,
+    request: ChainRequest,
+    method: Method,
+    maySplit: boolean,
+  ): EvmCall {
+    const needs = blockNeeds(method, rpc.params, this.heightOf);
+    const filter = filterIn(method, rpc);
+    const params = filter?.params ?? rpc.namedParams ?? listText(needs?.params ?? []);
+    const call = rpcCall(rpc, request, method.kind, method.name, params) as EvmCall;
+    call.method = method;
+    if (call.kind === 'denied') return call;
+
+    call.session = filter?.id;
+    call.answer = needs ? ownAnswer(call) : invalidParams(rpc, AMBIGUOUS);
+    if (call.answer || !needs) return call;
+    if (!method.guessed && !filter) call.feature = method.name;
+    if (method.role === 'height') call.answerAt = (at) => resultAnswer(rpc, heightText(at.height));
+    if (method.role === 'send') call.repeatable = true;
+    if (method.role === 'send-and-wait') call.longPoll = true;
+    this.routeByBlocks(call, needs);
+    if (this.followsSend(call)) call.about = MEMPOOL;
+    else if (method.shared) shareAnswers(call, params);
+    if (maySplit) this.planSplit(call, needs, request);
+    return call;
+  }
+
+  private readonly heightOf = (tag: FinalityTag): number | undefined => {
+    const { feed } = this.settings;
+    const height = feed.finality()[tag === 'safe' ? 'safeHeight' : 'finalHeight'];
+    return height === undefined ? undefined : Math.min(height, feed.served()?.height ?? height);
   };
-  if (call.kind === 'denied') return call;
 
-  const answer = needs ? ownAnswer(method, call) : failure(id, codes.invalidParams, AMBIGUOUS);
-  if (answer || !needs) return Object.assign(call, { answer });
-  routeByBlocks(call, method, needs, bodyOf);
-  const served = settings.servedHeight();
-  if (call.pin ?? call.fixed) call.depth = served - (call.height ?? served);
-  if (followsSend(call, rpc, settings.mempool)) {
-    call.about = MEMPOOL;
-  } else if (method.shared && id !== undefined && params.length <= MAX_CACHE_KEY) {
-    call.cacheKey = rpc.method + params;
-    call.adopt = (shared) => addressTo(id, shared);
+  private routeByBlocks(call: EvmCall, needs: BlockNeeds): void {
+    const { method, rpc } = call;
+    const refs = method.role === 'constant' ? [0] : needs.refs;
+    const heights = refs.filter((ref) => typeof ref === 'number');
+    // `earliest` is whatever a node starts at, so the node that keeps the most should say.
+    const oldest = refs[0] === 'earliest' ? 0 : Math.min(...heights);
+    if (method.history && oldest < Infinity) call.history = { kind: method.history, from: oldest };
+    // A filter is meant to wait for blocks to come.
+    if (method.role === 'new-filter') return;
+    call.deterministic = this.isDeterministic(call, needs);
+    if (refs.length === 0) return;
+
+    if (heights.length > 0) call.height = Math.max(...heights);
+    const [from, to] = refs;
+    if (method.ranged && typeof to === 'number') {
+      call.beyondHead = () => invalidParams(rpc, 'The range ends past the head');
+      if (method.role === 'logs' && typeof from === 'number') {
+        call.size = { cap: LOG_RANGE, amount: to - from + 1 };
+      }
+    }
+    if (heights.length === refs.length) call.fixed = true;
+    else if (refs.every((ref) => ref === 'pending')) call.kind = 'pending';
+    else if (from === 'hash' && refs.length === 1) call.byBlockId = true;
+    else if (refs.includes('latest') && !refs.some(isLeftToNode)) this.pinLatest(call, needs);
+    if (call.pin ?? call.fixed) {
+      const served = this.settings.feed.served()?.height ?? -1;
+      call.depth = served - (oldest < Infinity ? oldest : served);
+    }
   }
-  return call;
+
+  private pinLatest(call: EvmCall, needs: BlockNeeds): void {
+    const { method, rpc } = call;
+    const { traits } = this.settings;
+    if (method.role === 'proof' && !traits.provePastBlocks) return;
+    if (method.takesHash && traits.takeHashes && needs.refs.every((ref) => ref === 'latest')) {
+      call.byBlockId = true;
+      call.pin = (_, id) => bodyOf(rpc, listText(atHash(method, needs.params, id)));
+    } else {
+      call.pin = (height) => bodyOf(rpc, listText(atHeight(method, needs, height)));
+    }
+  }
+
+  /** A client must not be able to word a call so that honest nodes answer it differently. */
+  private isDeterministic({ method, rpc }: EvmCall, { refs }: BlockNeeds): boolean {
+    if (refs.some((ref) => ref === 'earliest' || ref === 'pending' || ref === 'other'))
+      return false;
+    if (method.role === 'call') return this.settings.traits.callAlike && rpc.params.length <= 2;
+    if (!method.deterministic) return false;
+    const keys = rpc.params.slice(0, method.ranged ? 1 : (method.blockAt ?? 1));
+    return keys.every((text) => WELL_FORMED.test(text) || !READ_UNALIKE.test(text));
+  }
+
+  private followsSend({ kind, method, rpc }: EvmCall): boolean {
+    const { mempool } = this.settings;
+    if (kind === 'pending') return mempool.isWorthFollowing;
+    if (kind === 'signed-write') return true;
+    return method.role === 'transaction' && mempool.has(stringOf(rpc.params[0]) ?? '');
+  }
+
+  private planSplit(call: EvmCall, needs: BlockNeeds, request: ChainRequest): void {
+    const { role } = call.method;
+    if (role !== 'logs' && role !== 'poll-filter') return;
+    const { feed, maxLogParts } = this.settings;
+    const makePart: MakePart = (method, params) => {
+      const rpc = { id: '1', version: '2.0', method, params, namedParams: undefined } as const;
+      return this.toCall(rpc, request, methodNamed(method.toLowerCase()), false);
+    };
+    const [from, to] = needs.refs;
+    if (isBlockFilter(call.session)) {
+      call.split = (parts) => pollBlockFilter(call, parts, makePart, feed);
+    } else if (from !== to && !needs.refs.some(isLeftToNode)) {
+      call.split = (parts) => new LogRange(call, needs, parts, makePart, feed, maxLogParts).read();
+    }
+  }
 }
+
+const isLeftToNode = (ref: BlockNeeds['refs'][number]): boolean =>
+  ref === 'pending' || ref === 'hash' || ref === 'other';
 
 /** A rule may deny anything and lift a denial, but cannot change what a known method does. */
-function applyRule(method: Method, { kind, cache, match }: RouteRule): Method {
+function applyRule(method: Method, rule: RouteRule | undefined): Method {
+  if (!rule?.kind) return method;
+  const { kind, cache, match } = rule;
   if (kind === 'deny') return { name: match.text, kind: 'denied' };
-  return method.guessed ? { name: match.text, kind, shared: cache } : method;
+  return method.guessed ? { name: match.text, kind, shared: cache, guessed: true } : method;
 }
 
-function followsSend({ kind, method }: EvmCall, { params }: RpcRequest, mempool: Mempool): boolean {
-  if (kind === 'pending') return mempool.isWorthFollowing;
-  if (kind === 'signed-write') return true;
-  return method?.role === 'transaction' && mempool.has(stringOf(params[0]) ?? '');
+function ownAnswer(call: EvmCall): Answer | undefined {
+  const { rpc, method, session } = call;
+  if (method.role === 'subscription') {
+    const message = 'Subscribe over WebSocket, and not in a batch';
+    return errorAnswer(rpc, new RpcError(codes.methodNotFound, message));
+  }
+  if (session === '') return filterGone(call);
+  const hidesBlock =
+    rpc.namedParams !== undefined && (method.ranged ?? method.blockAt !== undefined);
+  return hidesBlock ? invalidParams(rpc, 'params must be an array') : undefined;
 }
 
-function filterIn({ params }: RpcRequest): { id: string; params: string } | undefined {
-  const id = stringOf(params[0])?.toLowerCase() ?? '';
-  const nodeId = nodeFilterId(id);
-  return nodeId === undefined ? undefined : { id, params: `["${nodeId}"]` };
-}
-
-function ownAnswer({ role, blockAt, ranged }: Method, call: EvmCall): Answer | undefined {
-  const { id } = call;
-  if (role === 'subscription') {
-    return failure(id, codes.methodNotFound, 'Subscribe over WebSocket, and not in a batch');
-  }
-  if (role === 'use-filter' && call.session === undefined) {
-    return addressTo(id, refusalAnswer(refusals.sessionGone));
-  }
-  const hidesBlock = call.rpc?.namedParams !== undefined && (ranged ?? blockAt !== undefined);
-  return hidesBlock ? failure(id, codes.invalidParams, 'params must be an array') : undefined;
-}
-
-function failure(id: string | undefined, code: number, message: string): Answer {
-  return addressTo(id, errorAnswer(new RpcError(code, message)));
-}
-
-function routeByBlocks(
-  call: EvmCall,
-  method: Method,
-  needs: BlockNeeds,
-  bodyOf: (params: string) => Buffer,
-): void {
-  const refs = method.role === 'constant' ? [0] : needs.refs;
-  const heights = refs.filter((ref) => typeof ref === 'number');
-  if (method.history && heights.length > 0) {
-    call.history = { kind: method.history, from: Math.min(...heights) };
-  }
-  // A filter is meant to wait for blocks to come.
-  if (method.role === 'new-filter' || refs.length === 0) return;
-  if (heights.length > 0) call.height = Math.max(...heights);
-  if (method.ranged && typeof refs[1] === 'number') {
-    call.beyondHead = () => failure(call.id, codes.invalidParams, 'The range ends past the head');
-  }
-  if (heights.length === refs.length) call.fixed = true;
-  else if (refs.every((ref) => ref === 'pending')) call.kind = 'pending';
-  else if (refs.every((ref) => ref === 'latest' || typeof ref === 'number')) {
-    call.pin = (height) => bodyOf(listText(needs.at(height)));
-  }
+function invalidParams(rpc: RpcRequest, message: string): Answer {
+  return errorAnswer(rpc, new RpcError(codes.invalidParams, message));
 }

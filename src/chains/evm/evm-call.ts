@@ -1,16 +1,17 @@
-import type { Call, ChainRequest } from '../call.js';
+import type { ChainRequest } from '../call.js';
+import { NO_ENVELOPE, requestText } from '../jsonrpc/envelope.js';
+import { bytesOf } from '../jsonrpc/json-text.js';
+import type { RpcCall } from '../jsonrpc/rpc-call.js';
 import type { Method } from './methods.js';
-import type { RpcRequest } from './rpc-request.js';
 
-export interface EvmCall extends Call {
-  /** The JSON text of the client's id. Absent in a notification. */
-  id: string | undefined;
-  /** Absent for a preflight, and for a call that could not be read. */
-  rpc?: RpcRequest;
-  method?: Method;
-  /** How far below the served height its block was on arrival. Negative when above it. */
+export interface EvmCall extends RpcCall {
+  method: Method;
+  /** How far below the served height its oldest block was on arrival. Negative when above it. */
   depth?: number;
 }
+
+/** Makes a call that the adapter needs in order to answer a client's. No rules apply to it. */
+export type MakePart = (method: string, params: readonly string[]) => EvmCall;
 
 const HEADERS = { 'content-type': 'application/json' };
 
@@ -23,5 +24,9 @@ export class RpcPost implements ChainRequest {
   constructor(readonly body: Buffer) {}
 }
 
-/** One that the adapter makes for itself, to which the rules for clients do not apply. */
-export class OwnPost extends RpcPost {}
+/** One that the adapter makes for itself about a new block, to which no client's rules apply. */
+export class OwnPost extends RpcPost {
+  constructor(method: string, params: string) {
+    super(bytesOf(requestText(NO_ENVELOPE, method, params)));
+  }
+}

@@ -1,19 +1,25 @@
 import { count, size } from '../../config/values.js';
 import type { Chain } from '../adapter.js';
-import { classify, type ClassifySettings } from './classify.js';
+import { judgeRpcStart } from '../jsonrpc/judge.js';
+import { rpcPacking } from '../jsonrpc/packing.js';
+import { refuseRpc } from '../jsonrpc/rpc-call.js';
+import { checkCapability } from './capabilities.js';
+import { Classifier } from './classify.js';
+import { comparable } from './comparable.js';
 import type { EvmCall } from './evm-call.js';
-import { Finality } from './finality.js';
-import { judge, type JudgeSettings } from './judge.js';
+import { filterGone } from './filters.js';
+import { judge } from './judge.js';
 import { Mempool } from './mempool.js';
 import { HISTORY_KINDS } from './methods.js';
-import { identify, readBlockId, readHead } from './prober.js';
-import { addressTo, refusalAnswer } from './rpc-answer.js';
+import { FleetTraits } from './node-traits.js';
+import { HeadProber, identify, readBlock, writeLookup } from './prober.js';
 import { Conversation } from './subscriptions/conversation.js';
 import { Topics } from './subscriptions/topics.js';
 import { watchHeads } from './watch-heads.js';
 
 const options = {
   maxBatch: count.default(1000).describe('The most calls in one batch.'),
+  maxLogParts: count.default(2000).describe('The most parts that one eth_getLogs is split into.'),
   maxSubscriptions: count.default(1000).describe('The most subscriptions on one WebSocket.'),
   maxBacklog: size
     .prefault('8MB')
@@ -29,27 +35,31 @@ export const evm: Chain<typeof options> = {
   options,
   historyKinds: HISTORY_KINDS,
   create({ routes, options, feed, clock }) {
-    const finality = new Finality(feed);
+    const mempool = new Mempool(feed, clock);
+    const traits = new FleetTraits(clock);
+    const prober = new HeadProber();
+    const classifier = new Classifier({ ...options, routes, feed, mempool, traits });
     const topics = new Topics(feed, clock, options.finalityDepth);
-    const settings: ClassifySettings & JudgeSettings = {
-      routes,
-      maxBatch: options.maxBatch,
-      heightOf: (tag) => finality.heightOf(tag),
-      servedHeight: () => feed.served()?.height ?? -1,
-      finalityDepth: options.finalityDepth,
-      mempool: new Mempool(feed, clock),
-    };
     return {
       finalityDepth: options.finalityDepth,
-      identify,
-      head: (node, _, known) => readHead(node, finality, known),
-      blockId: (node, _, height) => readBlockId(node, height),
+      writes: writeLookup,
+      packing: rpcPacking,
+      async identify(node) {
+        const identity = await identify(node);
+        await traits.learn(node, identity.version);
+        return identity;
+      },
+      head: (node, _, known) => prober.head(node, known),
+      blockId: async (node, _, height) => (await readBlock(node, height))?.id,
       watchHeads: (node, hint) => watchHeads(node, clock, hint),
-      classify: (request) => classify(request, settings),
-      judge: (call: EvmCall, answer, node) => judge(call, answer, node, settings),
+      checkCapability,
+      classify: (request) => classifier.classify(request),
+      judge: (call: EvmCall, answer, node) => judge(call, answer, node, mempool),
+      judgeStart: (_, start) => judgeRpcStart(start),
+      comparable,
       refuse: (refusal, call?: EvmCall) =>
-        addressTo(call ? call.id : 'null', refusalAnswer(refusal)),
-      converse: (client, pool) => new Conversation(client, pool, topics, settings, options),
+        refusal.code === 'session-gone' && call ? filterGone(call) : refuseRpc(refusal, call),
+      converse: (client, pool) => new Conversation(client, pool, topics, classifier, options),
     };
   },
 };

@@ -1,7 +1,8 @@
 import type { CallKind } from '../call.js';
 
 /** The kinds of data that a node may prune, as named in its `keeps`. */
-export const HISTORY_KINDS = ['state', 'blocks', 'logs'] as const;
+export const HISTORY_KINDS = ['state', 'blocks', 'logs', 'transactions'] as const;
+export type HistoryKind = (typeof HISTORY_KINDS)[number];
 
 export interface Method {
   /** As shown in metrics. */
@@ -15,91 +16,138 @@ export interface Method {
   readonly ranged?: boolean;
   /** With no block given, nodes choose one for themselves, and it may be the pending one. */
   readonly ownDefault?: boolean;
-  readonly history?: (typeof HISTORY_KINDS)[number];
+  /** The standard lets it name its block by hash (EIP-234 and EIP-1898). */
+  readonly takesHash?: boolean;
+  readonly history?: HistoryKind;
   /** Every caller gets the same answer at the same height. */
   readonly shared?: boolean;
+  /** Every make of node gives the same answer, too. */
+  readonly deterministic?: boolean;
   /** `null` can only mean that the node lacks the block. */
-  readonly wholeBlock?: boolean;
-  /** The key under which a result gives the block that it belongs to. */
-  readonly foundAt?: 'number' | 'blockNumber';
+  readonly neverNull?: boolean;
+  /** The result is a block, or else it or its items name the block that they belong to. */
+  readonly gives?: 'block' | 'contents';
   readonly role?:
-    'constant' | 'height' | 'send' | 'transaction' | 'new-filter' | 'use-filter' | 'subscription';
+    | 'constant'
+    | 'height'
+    | 'call'
+    | 'proof'
+    | 'logs'
+    | 'send'
+    | 'send-and-wait'
+    | 'transaction'
+    | 'new-filter'
+    | 'poll-filter'
+    | 'read-filter'
+    | 'drop-filter'
+    | 'subscription';
 }
 
 const of = (kind: CallKind, traits: Partial<Method>, names: string): Method[] =>
   names.split(/\s+/).map((name) => ({ name, kind, ...traits }));
 const shared = (traits: Partial<Method>, names: string): Method[] =>
   of('read', { shared: true, ...traits }, names);
+const exact = (traits: Partial<Method>, names: string): Method[] =>
+  shared({ deterministic: true, ...traits }, names);
+
+const BLOCK = { blockAt: 0, history: 'blocks', neverNull: true } as const;
+const STATE = { blockAt: 1, history: 'state', neverNull: true } as const;
+const RECEIPTS = { blockAt: 0, history: 'logs', neverNull: true } as const;
 
 const KNOWN: Method[] = [
   ...shared({ role: 'constant' }, 'eth_chainId net_version'),
   ...shared({ role: 'height' }, 'eth_blockNumber'),
+  ...shared({}, 'eth_gasPrice eth_maxPriorityFeePerGas eth_baseFee eth_blobBaseFee'),
+
+  ...exact({ ...BLOCK, gives: 'block' }, 'eth_getBlockByNumber eth_getHeaderByNumber'),
+  ...exact({ history: 'blocks', gives: 'block' }, 'eth_getBlockByHash eth_getHeaderByHash'),
   ...shared(
-    { blockAt: 0, history: 'blocks', wholeBlock: true },
-    `eth_getBlockByNumber eth_getHeaderByNumber eth_getBlockTransactionCountByNumber
-     eth_getUncleCountByBlockNumber debug_getRawBlock debug_getRawHeader`,
+    BLOCK,
+    `eth_getBlockTransactionCountByNumber eth_getUncleCountByBlockNumber debug_getRawBlock
+     debug_getRawHeader`,
   ),
   ...shared(
     { blockAt: 0, history: 'blocks' },
     `eth_getTransactionByBlockNumberAndIndex eth_getRawTransactionByBlockNumberAndIndex
-     eth_getUncleByBlockNumberAndIndex`,
+     eth_getUncleByBlockNumberAndIndex eth_getBlockAccessList`,
   ),
   ...shared(
-    { blockAt: 0, history: 'logs', wholeBlock: true },
-    'eth_getBlockReceipts debug_getRawReceipts',
+    { history: 'blocks' },
+    `eth_getBlockTransactionCountByHash eth_getRawTransactionByBlockHashAndIndex
+     eth_getUncleByBlockHashAndIndex eth_getUncleCountByBlockHash`,
   ),
+  ...shared({ history: 'blocks', gives: 'contents' }, 'eth_getTransactionByBlockHashAndIndex'),
   ...shared({ blockAt: 1, history: 'blocks' }, 'eth_feeHistory'),
-  ...shared(
-    { blockAt: 1, history: 'state' },
-    'eth_call eth_simulateV1 eth_getBalance eth_getCode eth_getTransactionCount eth_getStorageValues',
+
+  ...exact({ ...RECEIPTS, gives: 'contents' }, 'eth_getBlockReceipts'),
+  ...shared(RECEIPTS, 'debug_getRawReceipts'),
+  ...exact(
+    { role: 'logs', ranged: true, takesHash: true, history: 'logs', gives: 'contents' },
+    'eth_getLogs',
   ),
-  ...shared({ blockAt: 2, history: 'state' }, 'eth_getStorageAt eth_getProof'),
-  ...shared({ ranged: true, history: 'logs' }, 'eth_getLogs'),
-  ...shared({ foundAt: 'number' }, 'eth_getBlockByHash eth_getHeaderByHash'),
-  ...shared({ foundAt: 'blockNumber' }, 'eth_getTransactionReceipt'),
-  ...shared({ foundAt: 'blockNumber', role: 'transaction' }, 'eth_getTransactionByHash'),
+  ...exact({ history: 'transactions', gives: 'contents' }, 'eth_getTransactionReceipt'),
   ...shared(
-    {},
-    `eth_getBlockTransactionCountByHash eth_getTransactionByBlockHashAndIndex eth_gasPrice
-     eth_getUncleByBlockHashAndIndex eth_getUncleCountByBlockHash eth_maxPriorityFeePerGas
-     eth_blobBaseFee`,
+    { role: 'transaction', history: 'transactions', gives: 'contents' },
+    'eth_getTransactionByHash',
   ),
   ...of(
     'read',
-    { blockAt: 1, history: 'state', ownDefault: true },
-    'eth_estimateGas eth_createAccessList',
+    { role: 'transaction', history: 'transactions' },
+    'eth_getRawTransactionByHash debug_getRawTransaction',
   ),
+
+  ...exact({ ...STATE, takesHash: true }, 'eth_getBalance eth_getCode eth_getTransactionCount'),
+  ...exact({ ...STATE, takesHash: true, blockAt: 2 }, 'eth_getStorageAt'),
+  ...shared({ ...STATE, takesHash: true, role: 'call' }, 'eth_call'),
+  ...shared({ ...STATE, takesHash: true, role: 'proof', blockAt: 2 }, 'eth_getProof'),
+  ...shared(STATE, 'eth_simulateV1 eth_getStorageValues'),
+  ...shared({ blockAt: 1, history: 'state' }, 'eth_getAccount eth_getAccountInfo'),
+  ...of('read', { ...STATE, ownDefault: true }, 'eth_estimateGas eth_createAccessList'),
+
   // Traces differ from one make of node to the next, and may time out inside a result.
   ...of(
     'read',
-    { blockAt: 0, history: 'state' },
-    'debug_traceBlockByNumber trace_block trace_replayBlockTransactions',
+    { ...STATE, blockAt: 0 },
+    `debug_traceBlockByNumber debug_executionWitness trace_block trace_replayBlockTransactions`,
   ),
-  ...of('read', { blockAt: 1, history: 'state' }, 'debug_traceCall trace_callMany'),
-  ...of('read', { blockAt: 2, history: 'state' }, 'trace_call'),
+  ...of('read', STATE, 'debug_traceCall trace_callMany'),
+  ...of('read', { ...STATE, blockAt: 2 }, 'trace_call'),
   ...of('read', { ranged: true, ownDefault: true, history: 'state' }, 'trace_filter'),
-  ...of('read', { role: 'transaction' }, 'eth_getRawTransactionByHash debug_getRawTransaction'),
+  ...of('read', { history: 'state', gives: 'contents' }, 'trace_transaction trace_get'),
   ...of(
     'read',
-    {},
-    `debug_traceTransaction debug_traceBlockByHash trace_transaction trace_get
-     trace_replayTransaction eth_syncing eth_fillTransaction`,
+    { history: 'state' },
+    `debug_traceTransaction debug_traceBlock debug_traceBlockByHash debug_traceCallMany
+     debug_storageRangeAt trace_replayTransaction`,
   ),
+  ...of('read', {}, 'eth_syncing eth_fillTransaction eth_callMany debug_getBadBlocks'),
+
   ...of('read', { role: 'new-filter', ranged: true, history: 'logs' }, 'eth_newFilter'),
   ...of('read', { role: 'new-filter' }, 'eth_newBlockFilter'),
   ...of('pending', { role: 'new-filter' }, 'eth_newPendingTransactionFilter'),
-  ...of('read', { role: 'use-filter' }, 'eth_getFilterChanges eth_getFilterLogs'),
-  ...of('timeless', { role: 'use-filter' }, 'eth_uninstallFilter'),
+  ...of('read', { role: 'read-filter' }, 'eth_getFilterLogs'),
+  // A poll uses up the changes that it gives, so its answer is good however old the node is.
+  ...of('timeless', { role: 'poll-filter' }, 'eth_getFilterChanges'),
+  ...of('timeless', { role: 'drop-filter' }, 'eth_uninstallFilter'),
   ...of('timeless', { role: 'subscription' }, 'eth_subscribe eth_unsubscribe'),
   ...of(
     'timeless',
     {},
     `web3_clientVersion web3_sha3 net_listening net_peerCount rpc_modules eth_accounts eth_coinbase
-     eth_protocolVersion eth_mining eth_hashrate eth_config eth_capabilities`,
+     eth_protocolVersion eth_mining eth_hashrate eth_config eth_capabilities hardhat_metadata
+     hardhat_getAutomine anvil_metadata anvil_getAutomine`,
   ),
-  ...of('pending', {}, 'txpool_status txpool_content txpool_contentFrom txpool_inspect'),
-  ...of('signed-write', { role: 'send' }, 'eth_sendRawTransaction'),
-  ...of('signed-write', {}, 'eth_sendRawTransactionSync eth_sendRawTransactionConditional'),
+  ...of(
+    'pending',
+    {},
+    'txpool_status txpool_content txpool_contentFrom txpool_inspect eth_pendingTransactions',
+  ),
+  ...of(
+    'signed-write',
+    { role: 'send' },
+    'eth_sendRawTransaction eth_sendRawTransactionConditional',
+  ),
+  ...of('signed-write', { role: 'send-and-wait' }, 'eth_sendRawTransactionSync'),
 ];
 
 const byName = new Map(KNOWN.map((method) => [method.name.toLowerCase(), method]));
@@ -107,8 +155,10 @@ const byName = new Map(KNOWN.map((method) => [method.name.toLowerCase(), method]
 const CONTROL_NAMESPACE =
   /^(admin|personal|miner|engine|debug|anvil|evm|hardhat|ganache|tenderly|dev|testing|account|wallet|db|shh|les|clique|ibft|qbft|istanbul|raft|perm|priv|plugins|parity|signer|opp2p)[_.]/;
 const CONTROL_VERB =
-  /[_.](sign|send|resend|submit|set|add|remove|drop|clear|start|stop|reset|rewind|mine|import|export|unlock|impersonate|decrypt|requestaccounts|subscribe)/;
-const READ_VERB = /^(trace|ots)_|_(get|estimate|call|simulate)/;
+  /[_.](sign|send|resend|submit|set|add|remove|drop|clear|start|stop|reset|rewind|mine|import|export|unlock|impersonate|decrypt|requestaccounts|subscribe|enable|disable|pause|resume|delete|flush|prune|shutdown)/;
+/** A make of node keeps its own switches here, among reads. */
+const VENDOR_NAMESPACE = /^(reth|erigon|nethermind|besu|geth)[_.]/;
+const READ_VERB = /^(trace|ots)_|_(get|estimate|call|simulate|blocknumber|forks)/;
 
 const DENIED: Method = { name: 'node control', kind: 'denied', guessed: true };
 const OTHER_READ: Method = { name: 'other read', kind: 'read', guessed: true };
@@ -119,5 +169,6 @@ export function methodNamed(name: string): Method {
   const known = byName.get(name);
   if (known) return known;
   if (CONTROL_NAMESPACE.test(name) || CONTROL_VERB.test(name)) return DENIED;
-  return READ_VERB.test(name) ? OTHER_READ : OTHER_WRITE;
+  if (READ_VERB.test(name)) return OTHER_READ;
+  return VENDOR_NAMESPACE.test(name) ? DENIED : OTHER_WRITE;
 }

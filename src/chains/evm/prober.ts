@@ -1,8 +1,18 @@
-import { NodeNotReady, type Head, type NodeClient, type NodeIdentity } from '../adapter.js';
+import {
+  NodeNotReady,
+  type Head,
+  type NodeClient,
+  type NodeIdentity,
+  type WriteLookup,
+} from '../adapter.js';
 import { field } from '../answer.js';
-import { askNode } from './ask-node.js';
+import { askNode, callNode } from '../jsonrpc/ask-node.js';
+import { valueOf } from '../jsonrpc/json-text.js';
 import { quantityOf, toQuantity } from './block-ref.js';
-import type { Finality } from './finality.js';
+import { causeOf } from './errors.js';
+
+/** An address with no code, so that it has no logs and asking about it costs a node little. */
+export const NOBODY = `0x${'0'.repeat(36)}dead`;
 
 export async function identify(node: NodeClient): Promise<NodeIdentity> {
   const [chainId, version] = await Promise.all([
@@ -14,34 +24,53 @@ export async function identify(node: NodeClient): Promise<NodeIdentity> {
   return { network, version: typeof version === 'string' ? version.slice(0, 100) : undefined };
 }
 
-export async function readHead(node: NodeClient, finality: Finality, known?: Head): Promise<Head> {
-  // A block lists its transactions, so it is far larger than its number.
-  if (known && quantityOf(await askNode(node, 'eth_blockNumber')) === known.height) return known;
-  const [head, syncing] = await Promise.all([
-    readBlock(node, 'latest'),
-    known ? false : askNode(node, 'eth_syncing'),
-  ]);
-  if (isSyncing(syncing)) throw new NodeNotReady('syncing', 'says that it is syncing');
-  if (!head) throw new NodeNotReady('booting', 'has no latest block yet');
+/** Reads the heads of a pool's nodes. */
+export class HeadProber {
+  /** By node name: its head at the last full probe. Finality moves only when the head does. */
+  private readonly lastFull = new Map<string, Head>();
 
-  let report = finality.reports.get(node.name);
-  if (report?.headId !== head.id) {
-    const [safe, finalized] = await Promise.all([
-      readBlock(node, 'safe'),
-      readBlock(node, 'finalized'),
+  async head(node: NodeClient, known?: Head): Promise<Head> {
+    const [head, syncing] = await Promise.all([
+      readBlock(node, 'latest'),
+      known ? false : askNode(node, 'eth_syncing'),
     ]);
-    report = { headId: head.id, safe: safe?.height, finalized: finalized?.height };
-    finality.reports.set(node.name, report);
+    if (isSyncing(syncing)) throw new NodeNotReady('syncing', 'says that it is syncing');
+    if (!head) throw new NodeNotReady('booting', 'has no latest block yet');
+    const last = known ?? this.lastFull.get(node.name);
+    if (last?.id === head.id && (known ?? last.finalHeight !== undefined)) return last;
+    if (known && head.height >= known.height) {
+      return { ...head, safeHeight: known.safeHeight, finalHeight: known.finalHeight };
+    }
+    // A chain without these tags gives an error for them.
+    const [safe, finalized] = await Promise.all(
+      ['safe', 'finalized'].map(async (tag) =>
+        toHead(await askNode(node, 'eth_getBlockByNumber', tag, false)),
+      ),
+    );
+    const full = { ...head, safeHeight: safe?.height, finalHeight: finalized?.height };
+    this.lastFull.set(node.name, full);
+    return full;
   }
-  return { ...head, finalHeight: report.finalized };
 }
 
-export async function readBlockId(node: NodeClient, height: number): Promise<string | undefined> {
-  return (await readBlock(node, toQuantity(height)))?.id;
+/** The result, or undefined when the node does not have it. Any other error rejects. */
+export async function lookUp(
+  node: NodeClient,
+  method: string,
+  ...params: unknown[]
+): Promise<unknown> {
+  const { result, error } = await callNode(node, method, ...params);
+  if (!error) return valueOf(result) ?? undefined;
+  if (['pruned', 'no-block', 'no-transaction'].includes(causeOf(error))) return undefined;
+  throw new NodeNotReady('down', `answers ${method} with error ${error.code}`);
 }
 
-async function readBlock(node: NodeClient, block: string): Promise<Head | undefined> {
-  return toHead(await askNode(node, 'eth_getBlockByNumber', block, false));
+export async function readBlock(
+  node: NodeClient,
+  at: number | 'latest',
+): Promise<Head | undefined> {
+  const block = at === 'latest' ? at : toQuantity(at);
+  return toHead(await lookUp(node, 'eth_getBlockByNumber', block, false));
 }
 
 export function toHead(block: unknown): Head | undefined {
@@ -57,8 +86,28 @@ export function toHead(block: unknown): Head | undefined {
   };
 }
 
+/** The hashes of a block's transactions, or undefined if it is no block. */
+export function transactionsOf(block: unknown): string[] | undefined {
+  const hashes = field(block, 'transactions');
+  return Array.isArray(hashes) ? hashes.map((hash) => String(hash).toLowerCase()) : undefined;
+}
+
 /** Some chains always give an object, so only one that shows a distance to go counts. */
 function isSyncing(status: unknown): boolean {
   const current = quantityOf(field(status, 'currentBlock')) ?? Infinity;
   return status === true || current < (quantityOf(field(status, 'highestBlock')) ?? 0);
 }
+
+export const writeLookup: WriteLookup = {
+  async find(node, _, hash) {
+    const transaction = await lookUp(node, 'eth_getTransactionByHash', hash);
+    return transaction ? (quantityOf(field(transaction, 'blockNumber')) ?? 'pending') : undefined;
+  },
+
+  async transactionsIn(node, _, height) {
+    const block = await lookUp(node, 'eth_getBlockByNumber', toQuantity(height), false);
+    const hashes = transactionsOf(block);
+    if (!hashes) throw new Error(`${node.name} has no block ${height}`);
+    return hashes;
+  },
+};

@@ -1,6 +1,6 @@
 import type { Clock, Timer } from '../../clock.js';
 import type { NodeClient } from '../adapter.js';
-import { requestText } from './rpc-request.js';
+import { NO_ENVELOPE, requestText } from '../jsonrpc/envelope.js';
 
 const RECONNECT_MS = 2000;
 /** A socket can die without closing. Polling covers the time that it takes to notice. */
@@ -18,7 +18,7 @@ export function watchHeads(node: NodeClient, clock: Clock, hint: () => void): ()
     socket = node.openSocket();
     socket
       ?.on('open', () => {
-        socket?.send(requestText('1', 'eth_subscribe', '["newHeads"]'));
+        socket?.send(requestText(NO_ENVELOPE, 'eth_subscribe', '["newHeads"]'));
       })
       .on('message', () => {
         schedule(SILENCE_MS, () => socket?.terminate());

@@ -1,6 +1,7 @@
 // What an adapter for a JSON-RPC chain is built from. The package exports it as `jsonRpc`.
 
 export { askNode, callNode } from './ask-node.js';
+export { canonicalJson } from './canonical.js';
 export { codes, type Envelope, RpcError } from './envelope.js';
 export { itemsOf, listText, memberOf, stringOf, valueOf, withMember } from './json-text.js';
 export { errorKey, judgeRpc, judgeRpcStart } from './judge.js';

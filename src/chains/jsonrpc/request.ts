@@ -22,7 +22,7 @@ export interface ParseOptions {
 }
 
 /** Far above real requests: a full batch of contract calls holds about 10,000 values. */
-export const REQUEST_LIMITS: JsonLimits = { depth: 4096, values: 200_000 };
+export const REQUEST_LIMITS: JsonLimits = { depth: 256, values: 250_000 };
 
 const OVER_LIMIT: Record<keyof JsonLimits, string> = {
   depth: `A request may be nested at most ${REQUEST_LIMITS.depth} levels deep`,

@@ -1,7 +1,10 @@
 import { z } from 'zod';
 import { routePatternSchema } from '../../config/route-rules.js';
 
-const path = z.string().regex(/^\/[!-~]*$/, 'write a path such as /api/node/info');
+const path = z
+  .string()
+  .regex(/^\/[!-~]*$/, 'write a path such as /api/node/info')
+  .describe('What to GET.');
 
 /** The keys that lead to a value in a JSON answer. */
 const place = z
@@ -14,12 +17,20 @@ const headerName = z
   .toLowerCase()
   .regex(/^[\w-]+$/, 'write the name of a header');
 
-const lookUp = z.strictObject({ path, field: place });
+const lookUp = z.strictObject({
+  path,
+  field: place.describe('The keys that lead to the value, such as data.0.id.'),
+});
 
 const answerPattern = z
   .strictObject({
-    status: z.int().min(200).max(599).optional(),
-    contains: z.string().min(1).optional(),
+    status: z
+      .int()
+      .min(200)
+      .max(599)
+      .optional()
+      .describe('The HTTP status. By default, any error.'),
+    contains: z.string().min(1).optional().describe('Text in the body.'),
   })
   .refine(
     ({ status, contains }) => status !== undefined || contains !== undefined,
@@ -28,7 +39,7 @@ const answerPattern = z
 
 const heightRoute = z
   .strictObject({
-    match: routePatternSchema,
+    match: routePatternSchema.describe('The route, with :height where the path holds it.'),
     query: z.string().optional().describe('The query parameter that holds the height.'),
     fixed: z.boolean().default(false).describe('Later blocks do not change the answer.'),
   })
@@ -47,18 +58,26 @@ export const options = {
     {
       head: z.strictObject({
         path,
-        height: place,
-        id: place,
-        parentId: place.optional(),
+        height: place.describe("Where the newest block's height is."),
+        id: place.describe('Where its id is.'),
+        parentId: place.optional().describe('Saves a look-up for each block.'),
         time: place.optional().describe('An ISO 8601 date, or Unix seconds or milliseconds.'),
-        finalHeight: place.optional(),
+        finalHeight: place.optional().describe('The highest final block.'),
       }),
-      blockId: lookUp.extend({
-        path: path.includes('{height}', { error: 'put {height} where the height goes' }),
-      }),
-      network: lookUp.optional(),
-      version: lookUp.optional(),
+      blockId: lookUp
+        .extend({
+          path: path.includes('{height}', { error: 'put {height} where the height goes' }),
+        })
+        .describe('The id of the block at {height}. It is how forks are found.'),
+      network: lookUp.optional().describe('Nodes on another network never serve.'),
+      version: lookUp.optional().describe('Shown in status.'),
       syncing: lookUp.optional().describe('True while the node is catching up.'),
+      state: z
+        .strictObject({ path })
+        .optional()
+        .describe(
+          'A cheap read that obeys heightHeaders.request. It shows how old a state a node has.',
+        ),
     },
     {
       error: (issue) =>
@@ -70,12 +89,18 @@ export const options = {
     .strictObject({
       request: headerName.optional().describe('Asks for the state at a height.'),
       response: headerName.optional().describe('Gives the height of the state that was read.'),
-      except: z.array(routePatternSchema).default([]),
+      except: z.array(routePatternSchema).default([]).describe('Routes that ignore both.'),
     })
     .prefault({}),
   pending: z.array(routePatternSchema).default([]).describe('Reads of pending transactions.'),
-  notFound: z.array(answerPattern).default([{ status: 404 }]),
-  pruned: z.array(answerPattern).default([]),
+  notFound: z
+    .array(answerPattern)
+    .default([{ status: 404 }])
+    .describe('Answers that a node with more blocks might not give.'),
+  pruned: z
+    .array(answerPattern)
+    .default([])
+    .describe('Answers that mean that a node no longer keeps the height.'),
   errorBody: z
     .json()
     .default({ error: '{message}' })

@@ -1,6 +1,13 @@
 import { msPerEpochUnit } from '../../epoch.js';
-import { NodeNotReady, type Head, type NodeClient, type NodeIdentity } from '../adapter.js';
+import {
+  NodeNotReady,
+  type Capability,
+  type Head,
+  type NodeClient,
+  type NodeIdentity,
+} from '../adapter.js';
 import { jsonOf, type Answer } from '../answer.js';
+import { oldestKept } from '../oldest-kept.js';
 import { toHeight } from '../to-height.js';
 import type { RestOptions } from './options.js';
 import { fits, textAt, valueAt } from './read-answer.js';
@@ -50,6 +57,31 @@ export class RestProber {
     const id = textAt(jsonOf(answer), probes.blockId.field);
     if (id !== undefined || fits(notFound, answer) || fits(pruned, answer)) return id;
     throw lacks(answer, probes.blockId.field, 'probes.blockId');
+  }
+
+  /** Finds the oldest block, or state, that a node keeps. */
+  async check(
+    node: NodeClient,
+    { kind, name }: Capability,
+    head: Head,
+  ): Promise<number | undefined> {
+    if (kind !== 'history') return undefined;
+    return oldestKept(head.height, async (height) => {
+      const isKept =
+        name === 'state'
+          ? await this.hasState(node, height)
+          : (await this.blockId(node, height)) !== undefined;
+      return isKept ? 'kept' : 'gone';
+    });
+  }
+
+  private async hasState(node: NodeClient, height: number): Promise<boolean> {
+    const { probes, heightHeaders, notFound, pruned } = this.options;
+    if (!probes.state || !heightHeaders.request) return false;
+    const answer = await node.get(probes.state.path, { [heightHeaders.request]: String(height) });
+    if (fits(notFound, answer) || fits(pruned, answer)) return false;
+    if (answer.status === 200) return true;
+    throw new Error(`answers probes.state with HTTP ${answer.status}`);
   }
 }
 

@@ -1,7 +1,9 @@
 import type { Chain } from '../adapter.js';
 import { jsonAnswer } from '../answer.js';
+import { canonicalJson } from '../jsonrpc/canonical.js';
+import { viewOf } from '../jsonrpc/json-text.js';
 import { classify } from './classify.js';
-import { judge } from './judge.js';
+import { judge, judgeStart } from './judge.js';
 import { options } from './options.js';
 import { RestProber } from './prober.js';
 
@@ -18,8 +20,11 @@ export const rest: Chain<typeof options> = {
       identify: (node) => prober.identify(node),
       head: (node, _, known) => prober.head(node, known),
       blockId: (node, _, height) => prober.blockId(node, height),
+      checkCapability: (node, capability, head) => prober.check(node, capability, head),
       classify: (request) => classify(request, routes, options),
       judge: (call, answer) => judge(call, answer, options),
+      judgeStart: (call, start) => judgeStart(call, start, options),
+      comparable: (_, { status, body }) => `${status} ${canonicalJson(viewOf(body))}`,
       refuse: ({ status, message }) =>
         jsonAnswer(
           status,

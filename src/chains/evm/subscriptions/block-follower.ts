@@ -1,11 +1,9 @@
-import type { Clock, Timer } from '../../../clock.js';
+import { sleep, type Clock } from '../../../clock.js';
 import type { ChainFeed, Head } from '../../adapter.js';
+import { valueOf } from '../../jsonrpc/json-text.js';
 import { toQuantity } from '../block-ref.js';
-import { OwnPost } from '../evm-call.js';
-import { bytesOf, valueOf } from '../json-text.js';
 import { toHead } from '../prober.js';
-import { replyOf } from '../rpc-answer.js';
-import { requestText } from '../rpc-request.js';
+import { askPool } from './ask-pool.js';
 
 /** What to make of each block of the served branch. */
 export interface BlockReader<Content> {
@@ -14,19 +12,19 @@ export interface BlockReader<Content> {
   added(content: Content): void;
   /** Called for each block that a reorg drops, newest first. */
   removed?(content: Content): void;
+  /** The block could not be read for a long time. The follower goes no further. */
+  failed(height: number): void;
 }
 
+interface Block<Content> {
+  readonly head: Head;
+  readonly content?: Content;
+}
+
+/** This many blocks are read at once, so that a long round trip does not set the pace. */
+const READ_AHEAD = 32;
 const RETRY_MS = 250;
-
-/** The JSON text of a result, from whichever node can give it. */
-export async function askPool(
-  feed: ChainFeed,
-  method: string,
-  params: unknown[],
-): Promise<string | undefined> {
-  const request = new OwnPost(bytesOf(requestText('1', method, JSON.stringify(params))));
-  return replyOf(await feed.ask(request))?.result;
-}
+const GIVE_UP_MS = 30_000;
 
 /**
  * Walks the served branch block by block. It leans on no one node's stream, so a node that dies or
@@ -34,11 +32,10 @@ export async function askPool(
  */
 export class BlockFollower<Content> {
   /** The latest blocks passed, oldest first. The one that it began at has no content. */
-  private readonly passed: { readonly head: Head; readonly content?: Content }[] = [];
+  private readonly passed: Block<Content>[] = [];
+  private readonly reads = new Map<number, Promise<Block<Content> | undefined>>();
   private next = Infinity;
-  private isWalking = false;
-  private isStopped = false;
-  private retry: Timer | undefined;
+  private state: 'idle' | 'walking' | 'stopped' = 'idle';
   private readonly stopListening: () => void;
 
   constructor(
@@ -47,63 +44,99 @@ export class BlockFollower<Content> {
     private readonly depth: number,
     private readonly reader: BlockReader<Content>,
   ) {
-    this.stopListening = feed.onServed(() => void this.walk());
-    void this.walk();
+    this.stopListening = feed.onServed(() => this.wake());
+    this.wake();
   }
 
   stop(): void {
-    this.isStopped = true;
-    this.retry?.cancel();
+    this.state = 'stopped';
     this.stopListening();
   }
 
+  private wake(): void {
+    const target = this.target();
+    if (!target) return;
+    this.readAhead(target);
+    if (this.state === 'idle') void this.walk();
+  }
+
   private async walk(): Promise<void> {
-    if (this.isWalking) return;
-    this.isWalking = true;
-    this.retry?.cancel();
+    this.state = 'walking';
+    let movedAt = this.clock.now();
     for (let target = this.target(); target; target = this.target()) {
-      if ((await this.step(target)) || this.isStopped) continue;
-      this.retry = this.clock.after(RETRY_MS, () => void this.walk());
-      break;
+      this.readAhead(target);
+      const height = Math.min(this.next, target.height);
+      const block = await this.read(height);
+      this.reads.delete(height);
+      if (this.isStopped) return;
+      if (block && this.step(block)) movedAt = this.clock.now();
+      else if (this.clock.now() - movedAt < GIVE_UP_MS) await sleep(this.clock, RETRY_MS);
+      else {
+        this.stop();
+        this.reader.failed(height);
+      }
     }
-    this.isWalking = false;
+    if (!this.isStopped) this.state = 'idle';
+  }
+
+  private get isStopped(): boolean {
+    return this.state === 'stopped';
   }
 
   /** The served block, unless it has been passed. Blocks above it stay until others replace them. */
   private target(): Head | undefined {
     const served = this.isStopped ? undefined : this.feed.served();
-    if (served && this.next === Infinity) this.pass(served);
+    if (served && this.next === Infinity) this.pass({ head: served });
     return this.passed.some(({ head }) => head.id === served?.id) ? undefined : served;
   }
 
-  /** Moves one block forward or back. Returns whether it could. */
-  private async step(target: Head): Promise<boolean> {
-    const height = Math.min(this.next, target.height);
-    const block = await askPool(this.feed, 'eth_getBlockByNumber', [toQuantity(height), false]);
-    const head = toHead(valueOf(block ?? ''));
-    if (!block || head?.height !== height) return false;
-    if (height === target.height && head.id !== target.id) return false;
+  private readAhead(target: Head): void {
+    const last = Math.min(target.height, this.next + READ_AHEAD - 1);
+    for (let height = this.next; height <= last; height++) void this.read(height);
+  }
 
-    const parent = this.passed.find((passed) => passed.head.height === height - 1);
-    if (parent && parent.head.id !== head.parentId) {
+  private read(height: number): Promise<Block<Content> | undefined> {
+    const read = this.reads.get(height) ?? this.fetch(height);
+    this.reads.set(height, read);
+    return read;
+  }
+
+  private async fetch(height: number): Promise<Block<Content> | undefined> {
+    const reply = await askPool(this.feed, 'eth_getBlockByNumber', toQuantity(height), false);
+    const head = toHead(valueOf(reply?.result));
+    if (!reply?.result || head?.height !== height || this.isStopped) return undefined;
+    const content = await this.reader.read(head, reply.result);
+    return content === undefined ? undefined : { head, content };
+  }
+
+  /** Moves one block forward or back. Returns whether it could. */
+  private step(block: Block<Content>): boolean {
+    const { height, id, parentId } = block.head;
+    const served = this.feed.served();
+    if (!served || height > served.height || (height === served.height && id !== served.id)) {
+      this.reads.clear();
+      return false;
+    }
+    const parent = this.passed.find(({ head }) => head.height === height - 1);
+    if (parent && parent.head.id !== parentId) {
       this.rewindTo(height - 1);
       return true;
     }
-    const content = await this.reader.read(head, block);
-    if (content === undefined || this.isStopped) return false;
-    this.rewindTo(height);
-    this.pass(head, content);
-    this.reader.added(content);
+    if (height < this.next) this.rewindTo(height);
+    this.pass(block);
+    this.reader.added(block.content as Content);
     return true;
   }
 
-  private pass(head: Head, content?: Content): void {
-    this.next = head.height + 1;
-    if (this.passed.push({ head, content }) > this.depth + 1) this.passed.shift();
+  private pass(block: Block<Content>): void {
+    this.next = block.head.height + 1;
+    if (this.passed.push(block) > this.depth + 1) this.passed.shift();
   }
 
   private rewindTo(height: number): void {
     this.next = height;
+    // What was read ahead may be of the branch that lost.
+    this.reads.clear();
     const kept = this.passed.filter(({ head }) => head.height < height).length;
     for (const { content } of this.passed.splice(kept).reverse()) {
       if (content !== undefined) this.reader.removed?.(content);

@@ -3,11 +3,12 @@ import type { WebSocket } from 'ws';
 import type { PoolView } from '../../adapter.js';
 import type { Answer } from '../../answer.js';
 import { refusals } from '../../refusal.js';
-import { classify, type ClassifySettings } from '../classify.js';
+import { codes, NO_ENVELOPE, RpcError } from '../../jsonrpc/envelope.js';
+import { bytesOf, stringOf } from '../../jsonrpc/json-text.js';
+import { addressTo, errorAnswer, resultAnswer } from '../../jsonrpc/reply.js';
+import { refuseRpc } from '../../jsonrpc/rpc-call.js';
+import type { Classifier } from '../classify.js';
 import { RpcPost, type EvmCall } from '../evm-call.js';
-import { bytesOf, stringOf } from '../json-text.js';
-import { addressTo, errorAnswer, refusalAnswer, resultAnswer } from '../rpc-answer.js';
-import { codes, RpcError } from '../rpc-request.js';
 import type { Source } from './topic.js';
 import type { Topics } from './topics.js';
 
@@ -19,6 +20,7 @@ export interface ConversationLimits {
 
 /** With this many calls unanswered, or their answers unread, the client is not read from. */
 const MAX_OPEN_CALLS = 64;
+const SERVER_ERROR = 1011;
 const AS_TEXT = { binary: false };
 
 /** One WebSocket client: its calls, and its subscriptions. */
@@ -32,7 +34,7 @@ export class Conversation {
     private readonly client: WebSocket,
     private readonly pool: PoolView,
     private readonly topics: Topics,
-    private readonly settings: ClassifySettings,
+    private readonly classifier: Classifier,
     private readonly limits: ConversationLimits,
   ) {
     client.on('message', (message: Buffer) => {
@@ -57,17 +59,17 @@ export class Conversation {
   private async handle(message: Buffer): Promise<void> {
     const request = new RpcPost(message);
     // The test spares ordinary calls from being read twice.
-    const call = message.includes('subscribe') ? classify(request, this.settings) : undefined;
+    const call = message.includes('subscribe') ? this.classifier.classify(request) : undefined;
     const { rpc, method } = (call ?? {}) as Partial<EvmCall>;
     if (!rpc || method?.role !== 'subscription') {
       this.reply(await this.pool.ask(request));
       return;
     }
-    const respond = (answer: Answer): void => this.reply(addressTo(rpc.id, answer));
+    const respond = (answer: Answer): void => this.reply(addressTo(rpc, answer));
     const refusal = await this.pool.admit(call as EvmCall);
-    if (refusal) respond(refusalAnswer(refusal));
+    if (refusal) respond(refuseRpc(refusal, call as EvmCall));
     else if (method.name === 'eth_subscribe') this.subscribe(rpc.params, respond);
-    else respond(resultAnswer('1', String(this.end(stringOf(rpc.params[0])))));
+    else respond(resultAnswer(NO_ENVELOPE, String(this.end(stringOf(rpc.params[0])))));
   }
 
   private subscribe(params: readonly string[], respond: (answer: Answer) => void): void {
@@ -75,21 +77,28 @@ export class Conversation {
     if (this.client.readyState !== this.client.OPEN) return;
     if (this.subscriptions.size >= maxSubscriptions) {
       const message = `One connection may hold at most ${maxSubscriptions} subscriptions`;
-      return respond(errorAnswer(new RpcError(codes.limitExceeded, message)));
+      return respond(errorAnswer(NO_ENVELOPE, new RpcError(codes.limitExceeded, message)));
     }
     // The first digit is never zero, so clients that hold ids as numbers give back the same text.
     const key = `0xf${randomBytes(16).toString('hex').slice(1)}`;
     const start = `{"jsonrpc":"2.0","method":"eth_subscription","params":{"subscription":"${key}","result":`;
     let isConfirmed = false;
-    const subscription = this.topics.subscribe(params, (result) => {
-      if (isConfirmed) this.notify(bytesOf(`${start}${result}}}`));
+    const subscription = this.topics.subscribe(params, {
+      notify: (result) => {
+        if (isConfirmed) this.notify(bytesOf(`${start}${result}}}`));
+      },
+      // A notification cannot carry an error, but libraries report a close, and reconnect.
+      fail: (reason) => {
+        this.end(key);
+        this.client.close(SERVER_ERROR, reason);
+      },
     });
-    if (subscription instanceof RpcError) return respond(errorAnswer(subscription));
+    if (subscription instanceof RpcError) return respond(errorAnswer(NO_ENVELOPE, subscription));
     this.subscriptions.set(key, subscription);
     const confirm = (isReady: boolean): void => {
       isConfirmed = isReady;
       if (!isReady) this.end(key);
-      respond(isReady ? resultAnswer('1', `"${key}"`) : refusalAnswer(refusals.noNode));
+      respond(isReady ? resultAnswer(NO_ENVELOPE, `"${key}"`) : refuseRpc(refusals.noNode));
     };
     if (subscription.ready) void subscription.ready.then(confirm);
     else confirm(true);

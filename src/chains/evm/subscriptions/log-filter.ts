@@ -29,6 +29,8 @@ export type LogFilter = z.output<typeof logFilterSchema>;
 export interface Log {
   readonly address: string;
   readonly topics: readonly string[];
+  /** Its place among its block's logs. */
+  readonly index: number;
   /** As the node wrote it. */
   readonly text: string;
 }
@@ -40,4 +42,11 @@ export function matches(filter: LogFilter, { address, topics }: Log): boolean {
     wanted.length <= topics.length &&
     wanted.every((allowed, index) => allowed?.has(topics[index] ?? '') ?? true)
   );
+}
+
+/** The filter as JSON, for `eth_getLogs`. */
+export function filterText(filter: LogFilter): string {
+  const listed = (_: string, value: unknown): unknown =>
+    value instanceof Set ? [...(value as Set<string>)] : value;
+  return JSON.stringify(filter ?? {}, listed);
 }

@@ -1,8 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { repeat, type Clock, type Timer } from '../../../clock.js';
 import type { ChainFeed, NodeClient } from '../../adapter.js';
-import { askNode } from '../ask-node.js';
-import { replyOf } from '../rpc-answer.js';
+import { askNode, callNode } from '../../jsonrpc/ask-node.js';
 
 const POLL_MS = 250;
 /** Several times what a node's pool holds by default. */
@@ -58,8 +57,9 @@ export class PendingPoller {
 
   private async note(node: NodeClient, hash: string): Promise<void> {
     if (this.seen.has(hash)) return;
-    const lookUp = { jsonrpc: '2.0', id: 1, method: 'eth_getTransactionByHash', params: [hash] };
-    const text = this.isFull ? replyOf(await node.post('/', lookUp))?.result : JSON.stringify(hash);
+    const text = this.isFull
+      ? (await callNode(node, 'eth_getTransactionByHash', hash)).result
+      : JSON.stringify(hash);
     if (text === undefined || text === 'null' || this.seen.has(hash)) return;
     this.seen.set(hash, true);
     this.announce(text);

@@ -1,10 +1,11 @@
 import type { Clock } from '../../../clock.js';
-import type { ChainFeed, Head } from '../../adapter.js';
-import { field } from '../../answer.js';
-import { itemsOf, membersOf, objectText, stringOf, valueOf, withMember } from '../json-text.js';
-import { codes, RpcError } from '../rpc-request.js';
-import { askPool, BlockFollower, type BlockReader } from './block-follower.js';
+import type { ChainFeed } from '../../adapter.js';
+import { codes, RpcError } from '../../jsonrpc/envelope.js';
+import { membersOf, objectText, stringOf, valueOf, withMember } from '../../jsonrpc/json-text.js';
+import { BlockFollower, type BlockReader } from './block-follower.js';
+import { readLogs, type BlockLogs } from './block-logs.js';
 import {
+  filterText,
   LOG_FILTER_ADVICE,
   logFilterSchema,
   matches,
@@ -14,44 +15,50 @@ import {
 import { PendingPoller } from './pending-poller.js';
 import { Topic, type Source } from './topic.js';
 
-/** Takes the JSON text of one notification's result. */
-type Notify = (text: string) => void;
+export interface Subscriber {
+  /** Takes the JSON text of one notification's result. */
+  readonly notify: (text: string) => void;
+  /** Must end the subscription, which would otherwise have a gap that the client cannot see. */
+  readonly fail: (reason: string) => void;
+}
 
-interface LogSubscriber {
-  readonly notify: Notify;
+interface LogSubscriber extends Subscriber {
   readonly filter: LogFilter;
-  /** How many blocks had been announced before it came. It is not told when those are removed. */
+  readonly filterText: string;
+  /** How many blocks had been read before it came. It hears nothing of those. */
   readonly since: number;
 }
 
-interface BlockLogs {
-  readonly logs: readonly Log[];
-  serial: number;
+interface NumberedLogs extends BlockLogs {
+  readonly height: number;
+  readonly serial: number;
 }
 
 const BODY_KEYS = new Set(['transactions', 'uncles', 'withdrawals', 'size', 'totalDifficulty']);
 
 /** All that the clients of one pool can subscribe to. */
 export class Topics {
-  private readonly heads = new Topic<Notify>(() =>
-    this.follow({
+  private readonly heads: Topic<Subscriber> = new Topic(() =>
+    this.follow(this.heads, {
       read: (_, block) => headerOf(block),
       added: (header) => tell(this.heads, header),
     }),
   );
-  private readonly logs = new Topic<LogSubscriber>(() =>
-    this.follow<BlockLogs>({
-      read: (head) => this.readLogs(head),
-      added: (block) => {
-        block.serial = ++this.blocksAnnounced;
-        this.announceLogs(block);
+  private readonly logs: Topic<LogSubscriber> = new Topic(() =>
+    this.follow<NumberedLogs>(this.logs, {
+      read: async (head, block) => {
+        const serial = ++this.blocksRead;
+        const filters = (): string[] => [...this.logs.subscribers].map((one) => one.filterText);
+        const logs = await readLogs(this.feed, head, block, filters);
+        return logs && { ...logs, height: head.height, serial };
       },
-      removed: ({ logs, serial }) => this.announceLogs({ logs: logs.map(asRemoved), serial }),
+      added: (block) => this.announceLogs(block),
+      removed: (block) => this.announceLogs({ ...block, logs: block.logs.map(asRemoved) }),
     }),
   );
   private readonly pendingHashes = this.pendingTopic(false);
   private readonly pendingTransactions = this.pendingTopic(true);
-  private blocksAnnounced = 0;
+  private blocksRead = 0;
 
   constructor(
     private readonly feed: ChainFeed,
@@ -59,16 +66,17 @@ export class Topics {
     private readonly depth: number,
   ) {}
 
-  subscribe([name, option = 'null']: readonly string[], notify: Notify): Source | RpcError {
+  subscribe([name, option = 'null']: readonly string[], subscriber: Subscriber): Source | RpcError {
     switch (stringOf(name)) {
       case 'newHeads':
-        return this.heads.join(notify);
+        return this.heads.join(subscriber);
       case 'newPendingTransactions':
-        return (option === 'true' ? this.pendingTransactions : this.pendingHashes).join(notify);
+        return (option === 'true' ? this.pendingTransactions : this.pendingHashes).join(subscriber);
       case 'logs': {
         const { success, data: filter } = logFilterSchema.safeParse(valueOf(option));
         if (!success) return new RpcError(codes.invalidParams, LOG_FILTER_ADVICE);
-        return this.logs.join({ notify, filter, since: this.blocksAnnounced });
+        const since = this.blocksRead;
+        return this.logs.join({ ...subscriber, filter, filterText: filterText(filter), since });
       }
       default:
         return new RpcError(
@@ -78,48 +86,38 @@ export class Topics {
     }
   }
 
-  private follow<Content>(reader: BlockReader<Content>): Source {
-    return new BlockFollower(this.feed, this.clock, this.depth, reader);
+  private follow<Content>(
+    { subscribers }: { readonly subscribers: ReadonlySet<Subscriber> },
+    reader: Omit<BlockReader<Content>, 'failed'>,
+  ): Source {
+    const failed = (height: number): void => {
+      for (const { fail } of subscribers) fail(`No node would give block ${height}`);
+    };
+    return new BlockFollower(this.feed, this.clock, this.depth, { ...reader, failed });
   }
 
-  private pendingTopic(isFull: boolean): Topic<Notify> {
-    const topic: Topic<Notify> = new Topic(
+  private pendingTopic(isFull: boolean): Topic<Subscriber> {
+    const topic: Topic<Subscriber> = new Topic(
       () => new PendingPoller(this.feed, this.clock, isFull, (text) => tell(topic, text)),
     );
     return topic;
   }
 
-  /** Asks by hash, so that the logs cannot be those of a rival block. */
-  private async readLogs({ id }: Head): Promise<BlockLogs | undefined> {
-    const texts = itemsOf((await askPool(this.feed, 'eth_getLogs', [{ blockHash: id }])) ?? '');
-    return texts && { logs: texts.map(toLog), serial: 0 };
-  }
-
-  private announceLogs({ logs, serial }: BlockLogs): void {
-    for (const { notify, filter, since } of this.logs.subscribers) {
+  private announceLogs({ logs, unread, height, serial }: NumberedLogs): void {
+    for (const { notify, fail, filter, filterText, since } of this.logs.subscribers) {
       if (serial <= since) continue;
-      for (const log of logs) if (matches(filter, log)) notify(log.text);
+      if (unread?.has(filterText)) fail(`No node would give this filter's logs of block ${height}`);
+      else for (const log of logs) if (matches(filter, log)) notify(log.text);
     }
   }
 }
 
-function tell(topic: Topic<Notify>, text: string): void {
-  for (const notify of topic.subscribers) notify(text);
+function tell(topic: Topic<Subscriber>, text: string): void {
+  for (const { notify } of topic.subscribers) notify(text);
 }
 
 function headerOf(block: string): string {
   return objectText(membersOf(block)?.filter(({ key }) => !BODY_KEYS.has(key)) ?? []);
-}
-
-function toLog(text: string): Log {
-  const log = valueOf(text);
-  const topics = field(log, 'topics');
-  const lower = (hex: unknown): string => String(hex).toLowerCase();
-  return {
-    address: lower(field(log, 'address')),
-    topics: Array.isArray(topics) ? topics.map(lower) : [],
-    text,
-  };
 }
 
 function asRemoved(log: Log): Log {

@@ -1,0 +1,98 @@
+// Finds out what a node can do, with requests that hold nothing that a client wrote.
+import type { Capability, Head, NodeClient } from '../adapter.js';
+import { field } from '../answer.js';
+import { callNode } from '../jsonrpc/ask-node.js';
+import { codes } from '../jsonrpc/envelope.js';
+import { valueOf } from '../jsonrpc/json-text.js';
+import { oldestKept, type Evidence } from '../oldest-kept.js';
+import { toQuantity } from './block-ref.js';
+import { causeOf } from './errors.js';
+import { LOG_RANGE } from './log-range.js';
+import { methodNamed, type HistoryKind } from './methods.js';
+import { NOBODY, transactionsOf } from './prober.js';
+
+/** A wider scan could be real work for a node. It is above every cap in common use. */
+const WIDEST_TRIED = 200_000;
+
+class Inconclusive extends Error {}
+
+export async function checkCapability(
+  node: NodeClient,
+  { kind, name }: Capability,
+  { height }: Head,
+): Promise<number | undefined> {
+  try {
+    if (kind === 'feature') return await hasMethod(node, name);
+    if (kind === 'cap') return name === LOG_RANGE ? await logRangeCap(node, height) : undefined;
+    const look = LOOKS[name as HistoryKind] as Look | undefined;
+    return look && (await oldestKept(height, (at) => look(node, toQuantity(at))));
+  } catch (error) {
+    if (error instanceof Inconclusive) return undefined;
+    throw error;
+  }
+}
+
+/** The result, or undefined for an error. A node that is out of quota has shown nothing. */
+async function attempt(node: NodeClient, method: string, ...params: unknown[]): Promise<unknown> {
+  const { result, error } = await callNode(node, method, ...params);
+  if (error && causeOf(error) === 'throttled') throw new Inconclusive();
+  return valueOf(result) ?? undefined;
+}
+
+/** A node that has the method objects to the parameter, and so does no work. */
+async function hasMethod(node: NodeClient, name: string): Promise<number | undefined> {
+  const method = methodNamed(name.toLowerCase());
+  if (method.guessed) return undefined;
+  const { error } = await callNode(node, method.name, -1);
+  const cause = error && causeOf(error);
+  if (cause === 'throttled' || error?.code === codes.limitExceeded) return undefined;
+  return cause === 'no-method' ? 0 : 1;
+}
+
+async function logRangeCap(node: NodeClient, head: number): Promise<number | undefined> {
+  const takes = async (blocks: number): Promise<boolean> => {
+    const range = { fromBlock: toQuantity(head - blocks + 1), toBlock: toQuantity(head) };
+    const { error } = await callNode(node, 'eth_getLogs', { ...range, address: NOBODY });
+    const cause = error && causeOf(error);
+    // An error for pruned blocks says nothing of a cap.
+    if (cause && cause !== 'too-much' && cause !== 'unknown') throw new Inconclusive();
+    return !error;
+  };
+  let [taken, refused] = [1, Math.min(head + 1, WIDEST_TRIED)];
+  if (!(await takes(taken))) return undefined;
+  if (await takes(refused)) return Infinity;
+  while (refused - taken > 1) {
+    const middle = Math.floor((taken + refused) / 2);
+    if (await takes(middle)) taken = middle;
+    else refused = middle;
+  }
+  return taken;
+}
+
+type Look = (node: NodeClient, block: string) => Promise<Evidence>;
+
+const blockAt = (node: NodeClient, block: string): Promise<unknown> =>
+  attempt(node, 'eth_getBlockByNumber', block, false);
+
+const LOOKS: Record<HistoryKind, Look> = {
+  state: async (node, block) =>
+    (await attempt(node, 'eth_getBalance', NOBODY, block)) ? 'kept' : 'gone',
+
+  blocks: async (node, block) => ((await blockAt(node, block)) ? 'kept' : 'gone'),
+
+  async logs(node, block) {
+    const logs = await attempt(node, 'eth_getLogs', { fromBlock: block, toBlock: block });
+    if (!Array.isArray(logs)) return 'gone';
+    if (logs.length > 0) return 'kept';
+    // The header's bloom filter is all zeros only if the block had no logs.
+    const bloom = field(await blockAt(node, block), 'logsBloom');
+    return typeof bloom === 'string' && /^0x0*$/.test(bloom) ? 'blank' : 'gone';
+  },
+
+  async transactions(node, block) {
+    const hashes = transactionsOf(await blockAt(node, block));
+    if (hashes?.length === 0) return 'blank';
+    const receipt = hashes && (await attempt(node, 'eth_getTransactionReceipt', hashes[0]));
+    return receipt ? 'kept' : 'gone';
+  },
+};
