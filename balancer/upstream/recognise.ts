@@ -3,8 +3,10 @@ import {
   MAIN,
   NodeNotReady,
   type Chain,
+  type ChainAdapter,
   type ChainFeed,
   type NodeIdentity,
+  type PoolSettings,
 } from '../../src/chains/adapter.js';
 import { jsonAnswer } from '../../src/chains/answer.js';
 import { systemClock } from '../../src/clock.js';
@@ -20,7 +22,6 @@ export interface Recognised extends NodeIdentity {
 
 const TIMEOUTS = { connect: 3000, probe: 5000, queue: 0, attempt: 0, request: 0 };
 
-/** There is no pool yet, and probes have no use for one. */
 const NO_FEED: ChainFeed = {
   served: () => undefined,
   onServed: () => () => undefined,
@@ -28,6 +29,14 @@ const NO_FEED: ChainFeed = {
   holders: () => [],
   finality: () => ({}),
 };
+
+/** An adapter with no pool behind it, which is enough to probe nodes. */
+export function probingAdapter(
+  chain: Chain,
+  settings: Omit<PoolSettings<Record<string, unknown>>, 'feed' | 'clock'>,
+): ChainAdapter {
+  return chain.create({ ...settings, feed: NO_FEED, clock: systemClock });
+}
 
 /**
  * Finds the chain whose probes a node answers with a block. Failing that, gives a reason which
@@ -44,27 +53,25 @@ export async function recognise(
       // A chain that must be described in the config has no probes of its own.
       const { data: options } = z.object(chain.options).safeParse({});
       if (!options) continue;
-      const { blockTime } = chain;
-      const adapter = chain.create({
-        blockTime,
-        options,
-        routes: [],
-        feed: NO_FEED,
-        clock: systemClock,
-      });
+      const adapter = probingAdapter(chain, { blockTime: chain.blockTime, options, routes: [] });
       try {
         const identity = await adapter.identify(link);
         const head = await adapter.head(link, MAIN).catch(unlessSyncing);
         return { ...identity, chain: name, height: head?.height };
       } catch (error) {
-        const isAnswer = error instanceof NodeNotReady;
-        failures.push(isAnswer ? `probed as ${name}, ${error.message}` : describeFailure(error));
+        const probe = error instanceof NodeNotReady ? `probed as ${name}, ` : '';
+        failures.push(probe + describeProbeFailure(error));
       }
     }
   } finally {
     await link.destroy();
   }
   return [...new Set(failures)].join('; ');
+}
+
+/** Completes a sentence that starts with the node's name. */
+export function describeProbeFailure(error: unknown): string {
+  return error instanceof NodeNotReady ? error.message : describeFailure(error);
 }
 
 /** To say that it is syncing, a node must speak the chain's language. */

@@ -4,61 +4,66 @@ import { pathToFileURL } from 'node:url';
 import type { Command } from 'commander';
 import { recognise, type Recognised } from '../../balancer/upstream/recognise.js';
 import { builtFile } from '../../src/built-file.js';
-import type { Chain } from '../../src/chains/adapter.js';
 import { chains } from '../../src/chains/registry.js';
 import { parseConfig } from '../../src/config/load-config.js';
 import { nodeSchema, type NodeConfig } from '../../src/config/pool-schema.js';
 import { starterConfig } from '../../src/config/starter-config.js';
 import { UserError } from '../../src/errors.js';
+import { diagnose } from '../doctor/diagnose.js';
+import { announceWatch, formatDiagnosis, watchOption } from '../doctor/report.js';
 import { parseNodes } from '../node-arguments.js';
 
 interface Options {
   readonly config: string;
+  readonly watch?: number;
   readonly json?: boolean;
 }
 
 /** A node that was not recognised has only a problem. */
-type Finding = { readonly name: string; readonly problem?: string } & Partial<Recognised>;
+type Probed = { readonly name: string; readonly problem?: string } & Partial<Recognised>;
 
 export function register(program: Command): void {
   program
     .command('init')
-    .description('probe nodes, recognise their chain and write a config')
+    .description('recognise the chain of some nodes, write a config, and check the fleet')
     .argument('<url...>', 'a node, as URL or NAME=URL')
     .option('-c, --config <file>', 'the file to write', 'chainvane.yaml')
+    .addOption(watchOption())
     .option('--json', 'print JSON')
     .action(init);
 }
 
-async function init(texts: string[], { config: file, json }: Options): Promise<void> {
+async function init(texts: string[], { config: file, watch, json }: Options): Promise<void> {
   if (existsSync(file)) {
     throw new UserError(`${file} exists, and is never overwritten. Name another with --config`);
   }
   const nodes = parseNodes(texts).map(toNodeConfig);
-  const findings = await Promise.all(nodes.map(probe));
-  const report = findings.map(describe).join('\n');
-  const { chain, network } = agreement(findings, report);
+  const probed = await Promise.all(nodes.map(probe));
+  const report = probed.map(describe).join('\n');
+  const { chain, network } = agreement(probed, report);
   const text = starterConfig({
     chain,
     network,
     nodes,
-    blockTime: (chains[chain] as Chain).blockTime,
     agentToken: randomBytes(24).toString('base64url'),
     schemaUrl: pathToFileURL(builtFile('chainvane.schema.json')).href,
   });
-  parseConfig(text, { file });
+  const config = parseConfig(text, { file });
   writeFileSync(file, text, { flag: 'wx', mode: 0o600 });
 
+  if (!json) console.log(`${report}\n\nWrote ${file}.\n`);
+  announceWatch();
+  const doctor = await diagnose(config, { watch });
   const advice = [
-    `Wrote ${file}. Check its blockTime, and then start the balancer:`,
+    'Start the balancer:',
     `  chainvane serve --config ${file}`,
     "On each node's host, with the file's agents.token in CHAINVANE_AGENT_TOKEN:",
     '  chainvane agent --balancer ws://BALANCER:8082 --node NAME',
   ];
   console.log(
     json
-      ? JSON.stringify({ file, chain, network, nodes: findings })
-      : [report, '', ...advice].join('\n'),
+      ? JSON.stringify({ file, chain, network, nodes: probed, doctor })
+      : [formatDiagnosis(doctor), '', ...advice].join('\n'),
   );
 }
 
@@ -71,7 +76,7 @@ function toNodeConfig({ name, url }: { name: string; url: string }, index: numbe
   );
 }
 
-async function probe(node: NodeConfig): Promise<Finding> {
+async function probe(node: NodeConfig): Promise<Probed> {
   const { name } = node;
   const found = await recognise(node, chains);
   if (typeof found === 'string') return { name, problem: found };
@@ -82,7 +87,7 @@ async function probe(node: NodeConfig): Promise<Finding> {
   return { name, chain, height, network: plain(network), version: plain(version) };
 }
 
-function describe({ name, problem, chain, version, network, height }: Finding): string {
+function describe({ name, problem, chain, version, network, height }: Probed): string {
   if (chain === undefined) return `${name}: not recognised (${problem ?? ''})`;
   const place = height === undefined ? 'syncing' : `height ${height}`;
   const facts = [chain, version && `version ${version}`, network && `network ${network}`, place];
@@ -90,9 +95,9 @@ function describe({ name, problem, chain, version, network, height }: Finding): 
 }
 
 /** The one chain and network of the nodes that answered. The rest may just be down for now. */
-function agreement(findings: Finding[], report: string): { chain: string; network?: string } {
+function agreement(probed: Probed[], report: string): { chain: string; network?: string } {
   const distinct = (key: 'chain' | 'network'): string[] => [
-    ...new Set(findings.flatMap((finding) => finding[key] ?? [])),
+    ...new Set(probed.flatMap((node) => node[key] ?? [])),
   ];
   const [chain, otherChain] = distinct('chain');
   const [network, otherNetwork] = distinct('network');

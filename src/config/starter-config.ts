@@ -4,8 +4,6 @@ import { DETECTORS, NO_FORECASTER } from '../health/registry.js';
 
 export interface Starter {
   readonly chain: string;
-  /** Milliseconds. */
-  readonly blockTime: number;
   readonly network: string | undefined;
   readonly nodes: readonly { name: string; url: string }[];
   readonly agentToken: string;
@@ -17,7 +15,7 @@ const quote = (text: string): string => JSON.stringify(text);
 
 /** A commented config that runs as it is. */
 export function starterConfig(starter: Starter): string {
-  const { chain, blockTime, network, nodes, agentToken, schemaUrl } = starter;
+  const { chain, network, nodes, agentToken, schemaUrl } = starter;
   const nodeLines = nodes.map(
     ({ name, url }) => `      - { name: ${quote(name)}, url: ${quote(url)} }`,
   );
@@ -45,10 +43,9 @@ pools:
   # A lone pool is served at /.
   main:
     chain: ${chain}
-    # This is the usual time between blocks for ${chain}. Change it if your network's differs.
-    blockTime: ${blockTime / 1000}s
     # Nodes on any other network never serve.
     ${network === undefined ? '# network:' : `network: ${quote(network)}`}
+    # The balancer measures the block time, and finds which of these nodes should take writes.
     nodes:
 ${nodeLines.join('\n')}
 
