@@ -94,7 +94,8 @@ export function* checkAgents(
       check: 'agents',
       nodes: remote,
       message: `agents.listen is on loopback, so no agent can report from ${list(remote)}.`,
-      advice: 'Set it to an address that those hosts can reach, with agents.tls off a private network.',
+      advice:
+        'Set it to an address that those hosts can reach, with agents.tls off a private network.',
     };
   }
   if (running && cutOff.length > 0) {

@@ -191,7 +191,8 @@ function markOtherNetworks(nodes: readonly NodeFacts[], configured: string | und
   const wanted = configured ?? networks.toSorted((a, b) => votes(b) - votes(a))[0];
   for (const node of nodes) {
     const { network, networkAliases = [] } = node.identity ?? {};
-    if (network === undefined || [network, ...networkAliases].some((one) => one === wanted)) continue;
+    if (network === undefined || [network, ...networkAliases].some((one) => one === wanted))
+      continue;
     node.isOnOtherNetwork = true;
     node.failure = `is on the network ${network}, not ${wanted ?? ''}`;
   }

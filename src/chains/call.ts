@@ -88,6 +88,8 @@ export interface Call {
   /** Makes an answer that was given to an equal call fit this one. */
   adopt?: (answer: Answer) => Answer;
 
+  /** Goes only to the node of this name, as a call to one of its wallets must. */
+  node?: string;
   /** Goes only to the node that claimed this key. */
   session?: string;
   /** Prefers the node that claimed this key. */
