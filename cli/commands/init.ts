@@ -10,6 +10,7 @@ import { nodeSchema, type NodeConfig } from '../../src/config/pool-schema.js';
 import { starterConfig } from '../../src/config/starter-config.js';
 import { UserError } from '../../src/errors.js';
 import { diagnose } from '../doctor/diagnose.js';
+import { twinOfNode } from '../doctor/examination.js';
 import { announceWatch, formatDiagnosis, watchOption } from '../doctor/report.js';
 import { parseNodes } from '../node-arguments.js';
 
@@ -38,6 +39,11 @@ async function init(texts: string[], { config: file, watch, json }: Options): Pr
     throw new UserError(`${file} exists, and is never overwritten. Name another with --config`);
   }
   const nodes = parseNodes(texts).map(toNodeConfig);
+  for (const node of nodes) {
+    const twin = twinOfNode(node, nodes);
+    if (twin)
+      throw new UserError(`${twin} and ${node.name} have the same URL: give each node once`);
+  }
   const probed = await Promise.all(nodes.map(probe));
   const report = probed.map(describe).join('\n');
   const { chain, network } = agreement(probed, report);
@@ -45,6 +51,7 @@ async function init(texts: string[], { config: file, watch, json }: Options): Pr
     chain,
     network,
     nodes,
+    chainKeys: Object.keys(chains[chain]?.options ?? {}),
     agentToken: randomBytes(24).toString('base64url'),
     schemaUrl: pathToFileURL(builtFile('chainvane.schema.json')).href,
   });

@@ -24,6 +24,7 @@ interface Context {
 export function checkLedger(ledger: LedgerFacts, context: Context): Finding[] {
   const findings = [
     ...checkForging(ledger, context),
+    ...checkSideForger(ledger, context),
     ...checkPools(ledger),
     ...checkFailures(ledger, context),
     ...checkFollowers(ledger, context),
@@ -33,6 +34,9 @@ export function checkLedger(ledger: LedgerFacts, context: Context): Finding[] {
 
 const namesOf = (copies: readonly { node: string }[]): string[] => copies.map(({ node }) => node);
 
+const mainOf = ({ ledgers }: Examination): LedgerFacts =>
+  ledgers.find(({ name }) => name === MAIN) as LedgerFacts;
+
 function isTelling({ seen, adapter, blockTime }: Context): boolean {
   return adapter.hasRandomGaps === true || seen.watched >= TELLING_BLOCKS * blockTime;
 }
@@ -41,8 +45,7 @@ function isTelling({ seen, adapter, blockTime }: Context): boolean {
 function absentForgers(ledger: LedgerFacts, { seen, adapter }: Context): string[] {
   if (!adapter.writeRole || forgersOf(ledger).length > 0 || hasGrown(ledger)) return [];
   const failing = namesOf(ledger.copies.filter(({ failure }) => failure));
-  const main = seen.ledgers.find(({ name }) => name === MAIN) as LedgerFacts;
-  const mainForgers = namesOf(forgersOf(main)).filter((name) => failing.includes(name));
+  const mainForgers = namesOf(forgersOf(mainOf(seen))).filter((name) => failing.includes(name));
   if (mainForgers.length > 0) return mainForgers;
   const unreachable = seen.nodes.filter((node) => node.failure && !node.isOnOtherNetwork);
   return unreachable.length > 0 ? unreachable.map(({ config }) => config.name) : failing;
@@ -91,6 +94,18 @@ function* checkForging(ledger: LedgerFacts, context: Context): Generator<Finding
   }
 }
 
+/** A side chain's forger is told only by being first, as the quickest of some followers also is. */
+function* checkSideForger(ledger: LedgerFacts, { seen }: Context): Generator<Finding> {
+  const forgers = namesOf(forgersOf(ledger));
+  if (forgers.length === 0 || forgersOf(mainOf(seen)).length > 0) return;
+  yield {
+    check: 'forger-unsure',
+    nodes: forgers,
+    message: `${list(forgers)} gets each block of ${ledger.name} first, but no node of the pool was seen to forge ${MAIN}.`,
+    advice: `Make sure that ${list(forgers)} has the secrets of ${ledger.name}. If not, add the node that does.`,
+  };
+}
+
 function* checkPools(ledger: LedgerFacts): Generator<Finding> {
   const forger = list(namesOf(forgersOf(ledger))) || 'the forger, once it is back';
   for (const { node, stranded } of ledger.copies) {
@@ -108,7 +123,7 @@ function* checkPools(ledger: LedgerFacts): Generator<Finding> {
 
 function* checkFailures(ledger: LedgerFacts, context: Context): Generator<Finding> {
   const absent = absentForgers(ledger, context);
-  const main = context.seen.ledgers.find(({ name }) => name === MAIN) as LedgerFacts;
+  const main = mainOf(context.seen);
   for (const [index, { node, failure }] of ledger.copies.entries()) {
     // A node that fails as a whole is reported once.
     const isRepeat = ledger !== main && main.copies[index]?.failure !== undefined;

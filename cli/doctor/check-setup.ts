@@ -55,14 +55,12 @@ export function* checkConfig(pool: PoolConfig, seen: Examination): Generator<Fin
     };
   }
 
-  const urls = seen.nodes.map(({ config }) => new URL(config.url).href);
-  for (const [index, { config }] of seen.nodes.entries()) {
-    const twin = seen.nodes[urls.indexOf(urls[index] as string)]?.config ?? config;
-    if (twin === config) continue;
+  for (const { config, twinOf } of seen.nodes) {
+    if (twinOf === undefined) continue;
     yield {
       check: 'loses-writes',
-      nodes: [twin.name, config.name],
-      message: `${twin.name} and ${config.name} have the same url, so one copy of a block counts as two.`,
+      nodes: [twinOf, config.name],
+      message: `${twinOf} and ${config.name} have the same url, so one copy of a block counts as two.`,
       advice: `Correct or delete ${config.name}.`,
     };
   }

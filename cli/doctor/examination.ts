@@ -7,6 +7,8 @@ export interface NodeFacts {
   /** Why it has no part in the pool. Completes a sentence that starts with its name. */
   failure?: string;
   isOnOtherNetwork?: boolean;
+  /** An earlier node with the same URL. */
+  twinOf?: string;
   /** How far its clock is ahead of ours at the least, in milliseconds. Negative when behind. */
   clockOffset: number;
 }
@@ -44,6 +46,12 @@ export type LiveCopy = CopyFacts & { first: Head; last: Head };
 
 /** A tip that is this many block times old shows a halt with no further watching. */
 const HALTED_AT_AGE = 10;
+
+/** The name of an earlier node of the list that has the same URL. */
+export function twinOfNode(node: NodeConfig, nodes: readonly NodeConfig[]): string | undefined {
+  const first = nodes.find(({ url }) => new URL(url).href === new URL(node.url).href);
+  return first === node ? undefined : first?.name;
+}
 
 export function liveCopies({ copies }: LedgerFacts): LiveCopy[] {
   return copies.filter((copy): copy is LiveCopy => !copy.failure && copy.last !== undefined);

@@ -8,6 +8,7 @@ import {
   isLongHalted,
   liveCopies,
   topHeight,
+  twinOfNode,
   type CopyFacts,
   type Examination,
   type LedgerFacts,
@@ -48,7 +49,7 @@ export class Examiner {
     try {
       const nodes = await Promise.all(this.nodes.map((node) => this.identify(node)));
       markOtherNetworks(nodes, this.pool.network);
-      const members = nodes.filter(({ failure }) => failure === undefined);
+      const members = nodes.filter(({ failure, twinOf }) => !failure && !twinOf);
       const names = new Set([MAIN, ...members.flatMap(({ identity }) => identity?.ledgers ?? [])]);
       const ledgers = [...names].map((name) => ({
         name,
@@ -75,6 +76,8 @@ export class Examiner {
   }
 
   private async identify(config: NodeConfig): Promise<NodeFacts> {
+    const twinOf = twinOfNode(config, this.nodes);
+    if (twinOf) return { config, twinOf, clockOffset: 0 };
     const link = this.links.get(config.name) as NodeLink;
     const before = clock.wall();
     try {
@@ -150,8 +153,10 @@ export class Examiner {
     };
     if (!live[0] || live.length === 1) return;
     let forked = await dissent(forgersOf(ledger)[0] ?? live[0]);
-    // The highest node may be the one that is alone.
-    if (forked[0] && forked.length > live.length / 2) forked = await dissent(forked[0][0]);
+    // The highest node may be the one that is alone. Nodes below the fork have no vote.
+    const forkHeight = Math.min(...forked.map(([, height]) => height));
+    const voters = live.filter(({ first }) => first.height >= forkHeight);
+    if (forked[0] && forked.length > voters.length / 2) forked = await dissent(forked[0][0]);
     for (const [copy, height] of forked) copy.forkedAt = height;
   }
 

@@ -12,6 +12,7 @@ const SEVERITIES = {
   down: 'problem',
   forked: 'problem',
   'not-replicating': 'problem',
+  'forger-unsure': 'warning',
   'not-ready': 'warning',
   idle: 'warning',
   'single-copy': 'warning',

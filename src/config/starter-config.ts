@@ -4,6 +4,8 @@ import { DETECTORS, NO_FORECASTER } from '../health/registry.js';
 
 export interface Starter {
   readonly chain: string;
+  /** The config keys that only this chain has. */
+  readonly chainKeys: readonly string[];
   readonly network: string | undefined;
   readonly nodes: readonly { name: string; url: string }[];
   readonly agentToken: string;
@@ -15,7 +17,7 @@ const quote = (text: string): string => JSON.stringify(text);
 
 /** A commented config that runs as it is. */
 export function starterConfig(starter: Starter): string {
-  const { chain, network, nodes, agentToken, schemaUrl } = starter;
+  const { chain, chainKeys, network, nodes, agentToken, schemaUrl } = starter;
   const nodeLines = nodes.map(
     ({ name, url }) => `      - { name: ${quote(name)}, url: ${quote(url)} }`,
   );
@@ -42,6 +44,7 @@ dataDir: ./chainvane-data
 pools:
   # A lone pool is served at /.
   main:
+    # This chain also has these optional keys: ${chainKeys.join(', ')}.
     chain: ${chain}
     # Nodes on any other network never serve.
     ${network === undefined ? '# network:' : `network: ${quote(network)}`}

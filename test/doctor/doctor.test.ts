@@ -10,7 +10,7 @@ import { startFleet } from '../simulator/fleet.js';
 import { configText, poolOf, startBalancer } from '../support/balancer.js';
 import { runCli, scratchDir } from '../support/cli.js';
 
-const BLOCK_TIME = 800;
+const BLOCK_TIME = 1000;
 const blockTime = `${BLOCK_TIME}ms`;
 
 async function startAsch() {
@@ -64,11 +64,10 @@ it('puts a config that loses writes first, and rescues a pool before its node is
   const { nodes, b } = await startAsch();
   b.records.freeze(3);
   b.faults = { clockOffsetMs: 30_000 };
-  const transaction = { id: 'e'.repeat(64), type: 1000, args: ['patient', 'secret note'] };
-  await fetch(`${b.url}/api/chains/records/transactions/signed`, {
+  await fetch(`${b.url}/api/chains/records/transactions/unsigned`, {
     method: 'PUT',
     headers: { 'content-type': 'application/json' },
-    body: JSON.stringify({ transaction }),
+    body: JSON.stringify({ secret: 's', type: 1000, args: ['patient', 'secret note'] }),
   });
   const { steps } = await examine(nodes, { writers: { records: ['b'] } });
   expect(steps).toMatchObject([
@@ -82,9 +81,12 @@ it('puts a config that loses writes first, and rescues a pool before its node is
 
 it('finds a pool that lacks its forger', async () => {
   const { b, c } = await startAsch();
+  for (const { records } of [b, c]) records.pollDelayMs = 0.9 * BLOCK_TIME;
   expect((await examine([b, c])).steps).toMatchObject([
     { check: 'no-forger', ledger: 'records', advice: 'Add its forger to the pool.' },
   ]);
+  b.records.pollDelayMs = 1;
+  expect((await examine([b, c])).steps).toMatchObject([{ check: 'forger-unsure', nodes: ['b'] }]);
 });
 
 it('gives a node of another network no say, and sees one node listed twice', async () => {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Chain } from '../adapter.js';
+import { MAIN, type Chain } from '../adapter.js';
 import { jsonAnswer } from '../answer.js';
 import { classify } from './classify.js';
 import { comparable } from './comparable.js';
@@ -22,6 +22,17 @@ const options = {
     ),
 };
 
+/** A shorter side chain cannot find a block in common with its peer. */
+const SHORTEST_THAT_SYNCS = 5;
+
+function adviseStuck(ledger: string, height: number): string {
+  if (ledger === MAIN)
+    return 'Check peers.list in its config.json, and its clock. Then restart it.';
+  return height < SHORTEST_THAT_SYNCS
+    ? `Stop it, and copy the forger's blockchain.db into its ${ledger} folder: so short a side chain cannot sync.`
+    : `In the config.json of its ${ledger} folder, make the forger the first of peers (on 1.4, with its HTTP port plus one). Then restart it.`;
+}
+
 /** Asch 1.3, 1.4 and 1.5. */
 export const asch: Chain<typeof options> = {
   blockTime: 10_000,
@@ -40,6 +51,7 @@ export const asch: Chain<typeof options> = {
       blockId: (node, ledger, height) => prober.blockId(node, ledger, height),
       writeRole: (node, ledger, head) => prober.writeRole(node, ledger, head),
       pooled: (node, ledger) => prober.pooled(node, ledger),
+      adviseStuck,
       classify: (request) => classify(request, surroundings, routes),
       judge,
       judgeStart,

@@ -8,13 +8,16 @@ import { expect, it, onTestFinished } from 'vitest';
 import { parse } from 'yaml';
 import { z } from 'zod';
 import { loadConfig } from '../../src/config/load-config.js';
-import { MAGIC } from '../../src/simulator/asch/network.js';
 import { startFleet } from '../simulator/fleet.js';
 import { runCli, scratchDir } from '../support/cli.js';
 
 async function init(...args: string[]) {
   const cwd = scratchDir();
-  return { ...(await runCli(['init', ...args], { cwd })), cwd, file: join(cwd, 'chainvane.yaml') };
+  return {
+    ...(await runCli(['init', '--watch', '100ms', ...args], { cwd })),
+    cwd,
+    file: join(cwd, 'chainvane.yaml'),
+  };
 }
 
 async function serve(listener: RequestListener) {
@@ -35,12 +38,15 @@ it('writes a private config that loads, with a fresh token, and keeps a node tha
   ]);
   expect(stdout).toMatch(/node2: asch, .*syncing/);
   expect(stdout).toContain('node3: not recognised (refuses connections)');
+  expect(stdout).toMatch(/main is forged by east[^]*Problem: node3 refuses connections/);
+  expect(readFileSync(file, 'utf8')).not.toMatch(/^ *(blockTime|writers|magic):/m);
+  expect(nodes.flatMap(({ bans }) => bans)).toEqual([]);
   expect(statSync(file).mode & 0o777).toBe(0o600);
 
   const { pools, agents } = loadConfig(file);
   expect(pools.main).toMatchObject({
     chain: 'asch',
-    network: MAGIC,
+    network: nodes[0]!.main.idOf(0),
     nodes: [{ name: 'east', url: a }, { name: 'node2' }, { name: 'node3', url: c }],
   });
   expect(agents.token).toHaveLength(32);
@@ -69,18 +75,19 @@ it('recognises an EVM node, and will not pool it with another chain', async () =
   expect(readdirSync(mixed.cwd)).toEqual([]);
 });
 
-it('writes nothing for a web server, a bad URL, or over an existing file', async () => {
+it('writes nothing for a web server, a bad or repeated URL, or over an existing file', async () => {
   const site = await serve((_, response) => response.end('<html></html>'));
   const existing = join(scratchDir(), 'mine.yaml');
   writeFileSync(existing, 'mine');
   const results = await Promise.all([
     init(site),
     init(site.replace('http://', '')),
+    init(site, `${site}/`),
     init(site, '-c', existing),
   ]);
   expect(results.map(({ stderr }) => stderr)).toEqual(
-    ['no node was recognised', 'write a URL such as', 'never overwritten'].map((text) =>
-      expect.stringContaining(text),
+    ['no node was recognised', 'write a URL such as', 'the same URL', 'never overwritten'].map(
+      (text) => expect.stringContaining(text),
     ),
   );
   for (const { code, cwd } of results) expect([code, readdirSync(cwd)]).toEqual([1, []]);
@@ -96,6 +103,6 @@ it('points editors to a schema that accepts the config and catches a typo', asyn
   expect(issues(text)).toBeUndefined();
   expect(issues(text.replace('127.0.0.1:8080', '8080'))).toBeUndefined();
   expect(issues(text.replace(/network: .*/, 'network: 1'))).toBeUndefined();
-  expect(issues(text.replace('blockTime:', 'blocktime:'))).toBeDefined();
+  expect(issues(text.replace('dataDir:', 'datadir:'))).toBeDefined();
   expect(issues(text.replace('chain: asch', 'chain: ash'))).toBeDefined();
 });
