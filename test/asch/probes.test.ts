@@ -4,55 +4,66 @@ import { clientOf, startAdapter } from './adapter-rig.js';
 
 const VERSIONS = ['1.3', '1.4', '1.5'] as const;
 
-test.each(VERSIONS)('%s: probes avoid /peer, and scan no table', async (version) => {
-  const chain = { height: 500_000, recordsHeight: 500_000 };
-  const { adapter, a, side, rolesAfter } = await startAdapter({ chain, node: { version } });
-  await rolesAfter(2);
-  expect(await adapter.blockId(clientOf(a), side, 1234)).toBe(a.records.idOf(1234));
-  expect(await adapter.blockId(clientOf(a), side, 600_000)).toBeUndefined();
-  expect(a.requests.filter(({ url }) => url.startsWith('/peer'))).toEqual([]);
-  expect(a.rowsScanned).toBe(0);
-});
+test.each(VERSIONS)(
+  '%s: probes avoid /peer, and a pool reads each side block once',
+  async (version) => {
+    const chain = { height: 500_000, recordsHeight: 500_000 };
+    const { adapter, a, nodes, side, rolesAfter } = await startAdapter({
+      chain,
+      node: { version },
+    });
+    await rolesAfter(1);
+    const scans = () =>
+      nodes.reduce((sum, node) => sum + Math.round(node.rowsScanned / 500_000), 0);
+    const before = scans();
+    await rolesAfter(3);
+    expect(scans() - before).toBe(3);
+    expect(await adapter.blockId(clientOf(a), side, 1234)).toBe(a.records.idOf(1234));
+    expect(await adapter.blockId(clientOf(a), side, 600_000)).toBeUndefined();
+    expect(a.requests.filter(({ url }) => url.startsWith('/peer'))).toEqual([]);
+  },
+);
 
-test.each(VERSIONS)('%s: one request confirms a tip, and any change is seen', async (version) => {
-  const setup = { chain: { forging: 'manual' as const }, node: { version } };
-  const { adapter, a, chain, side } = await startAdapter(setup);
-  for (const [ledger, copy] of Object.entries({ main: a.main, [side]: a.records })) {
-    let known = await adapter.head(clientOf(a), ledger);
-    const before = a.requestCount;
-    expect(await adapter.head(clientOf(a), ledger, known)).toEqual(known);
-    expect(a.requestCount - before).toBe(1);
-    const changes = [
-      () => copy.fork(1),
-      () => chain.forge(3),
-      () => chain.forge(500),
-      () => copy.lag(400),
-    ];
-    for (const change of changes) {
-      change();
-      known = await adapter.head(clientOf(a), ledger, known);
-      expect(known).toMatchObject({ height: copy.height, id: copy.idOf(copy.height) });
+test.each(VERSIONS)(
+  '%s: a tip is confirmed with no scan, and any change is seen',
+  async (version) => {
+    const setup = { chain: { forging: 'manual' as const }, node: { version } };
+    const { adapter, a, chain, side } = await startAdapter(setup);
+    for (const [ledger, copy] of Object.entries({ main: a.main, [side]: a.records })) {
+      let known = await adapter.head(clientOf(a), ledger);
+      const [before, scanned] = [a.requestCount, a.rowsScanned];
+      expect(await adapter.head(clientOf(a), ledger, known)).toEqual(known);
+      expect([a.requestCount - before, a.rowsScanned]).toEqual([
+        ledger === 'main' ? 1 : 2,
+        scanned,
+      ]);
+      const changes = [
+        () => copy.fork(1),
+        () => chain.forge(3),
+        () => chain.forge(500),
+        () => copy.lag(400),
+      ];
+      for (const change of changes) {
+        change();
+        known = await adapter.head(clientOf(a), ledger, known);
+        expect(known).toMatchObject({ height: copy.height, id: copy.idOf(copy.height) });
+      }
     }
-  }
-});
+  },
+);
 
-test('a large side block is not downloaded again to confirm it', async () => {
-  const { adapter, a, chain, side, classify, send } = await startAdapter({
-    chain: { forging: 'manual' },
-  });
-  for (let note = 0; note < 30; note++) {
-    const body = { secret: 's', type: 1000, args: ['p', `${note}`] };
-    await send(classify('PUT', '/api/chains/records/transactions/unsigned', body), a);
-  }
-  chain.forge();
-  const known = await adapter.head(clientOf(a), side);
-  a.requests.length = 0;
-  expect(await adapter.head(clientOf(a), side, known)).toEqual(known);
-  expect(a.requests.map(({ url }) => url).join()).not.toContain(
-    `lastBlockHeight=${known.height - 1}`,
+test('a new side block is read by the route that is faster on this node', async () => {
+  const { adapter, a, chain, clock, side } = await startAdapter({ chain: { forging: 'manual' } });
+  const client = clientOf(a);
+  const get = (path: string) => (
+    clock.advance(path.includes('/after') ? 200 : 30),
+    client.get(path)
   );
-  a.records.fork(1);
-  expect((await adapter.head(clientOf(a), side, known)).id).toBe(a.records.idOf(known.height));
+  for (let block = 0; block < 4; block++) {
+    chain.forge();
+    expect((await adapter.head({ ...client, get }, side)).id).toBe(a.records.idOf(61 + block));
+  }
+  expect(a.requests.filter(({ url }) => url.includes('/after'))).toHaveLength(1);
 });
 
 test('networks differ by their first block, and a magic is another name', async () => {

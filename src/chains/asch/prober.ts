@@ -53,7 +53,7 @@ export class AschProber implements WriteLookup {
     return this.blocksOf(ledger).blockId(node, height);
   }
 
-  transactionsIn(node: NodeClient, ledger: string, height: number): Promise<string[]> {
+  transactionsIn(node: NodeClient, ledger: string, height: number): Promise<readonly string[]> {
     return this.blocksOf(ledger).transactionsIn(node, height);
   }
 
@@ -156,7 +156,7 @@ export class AschProber implements WriteLookup {
 
   private side(ledger: string): Side {
     const side = this.sides.get(ledger) ?? {
-      blocks: new SideBlocks(ledger, this.network),
+      blocks: new SideBlocks(ledger, this.network, this.clock),
       forger: new SideForger(this.blockTime),
     };
     this.sides.set(ledger, side);

@@ -155,12 +155,13 @@ export const sideRoutes = new RouteTable([
   ...of('read', ['GET /transactions/:id'], { ...RAW, transaction: lastSegment }),
   ...of('read', ['GET /blocks/after', 'GET /transactions', 'GET /transfers'], RAW),
   ...of('read', [
-    'GET /blocks/common',
     'GET /accounts/:address',
     'GET /balances/:address',
     'GET /contracts',
     'POST /login',
   ]),
+  // Its `ids` go into a query builder as they are, so it can be made to tell of any table.
+  ...of('read', ['GET /blocks/common'], { isRaw: true }),
   ...of('pending', ['GET /transactions/unconfirmed'], { isRaw: true }),
   ...of('signed-write', ['PUT /transactions/signed']),
   ...of('write', ['PUT /transactions/unsigned']),

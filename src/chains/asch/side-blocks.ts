@@ -1,88 +1,119 @@
+import type { Clock } from '../../clock.js';
 import { NodeNotReady, type Head, type NodeClient } from '../adapter.js';
 import { field, jsonOf } from '../answer.js';
 import { heightOf, idsOf, notReady, toHead } from './answers.js';
 import type { AschNetwork } from './network.js';
 
-/** The most that `/blocks/after` returns. */
-const PAGE = 200;
-/** A tip with more transactions than this is not downloaded again with every probe. */
-const MANY_TRANSACTIONS = 20;
-const REMEMBERED_TIPS = 256;
+const REMEMBERED_BLOCKS = 256;
+/** Branches that are tried at one height before the block is read. */
+const MAX_GUESSES = 2;
+/** A read that takes longer than this is taken to have scanned the table. */
+const SCAN_MS = 50;
+/** The slower route is tried again after so many reads, as the node's query plan can change. */
+const READS_PER_TRIAL = 360;
+
+interface KnownBlock {
+  readonly head: Head;
+  /** Undefined when it has some, and was read without them. */
+  readonly transactions: readonly string[] | undefined;
+}
 
 /**
- * Reads one side chain on any node. `/blocks` counts and skips every row, so it is never used.
- * `/blocks/after` and `/blocks/common` go by the index on height.
+ * Reads one side chain on any node.
+ *
+ * Only two of its block routes cost the same on a long chain: `/blocks/height`, and
+ * `/blocks/common` with one id. Every route that finds a block by height scans the table. So a new
+ * block is read once, from the first node that has it, and all other probes use those two.
  */
 export class SideBlocks {
-  /** Recent tips of any node, by id, oldest first. */
-  private readonly tips = new Map<string, { height: number; isLarge: boolean }>();
+  /** By id, oldest first. */
+  private readonly known = new Map<string, KnownBlock>();
+  private readonly lastMs = { after: 0, list: 0 };
+  private reads = 0;
 
   constructor(
     private readonly ledger: string,
     private readonly network: AschNetwork,
+    private readonly clock: Clock,
   ) {}
 
-  /** Reading from the known tip onwards shows a new, replaced or lost tip in one request. */
   async head(node: NodeClient, known?: Head): Promise<Head> {
-    if (known) {
-      if (this.tips.get(known.id)?.isLarge && (await this.isStillTip(node, known))) return known;
-      const blocks = await this.blocksFrom(node, known.height);
-      const head = blocks.length < PAGE ? this.remember(blocks.at(-1)) : undefined;
-      if (head) return head;
-    }
-    const answer = await node.get(`${this.path(node)}/blocks/height`);
+    const [answer, isHeld] = await Promise.all([
+      node.get(`${this.path(node)}/blocks/height`),
+      known && this.holds(node, known),
+    ]);
     const height = heightOf(field(jsonOf(answer), 'height'));
     if (height === undefined) throw notReady(answer, this.ledger);
-    const head = this.remember((await this.blocksFrom(node, height)).at(-1));
-    if (!head) throw new NodeNotReady('down', `reports height ${height} but has no such block`);
-    return head;
+    if (isHeld && height === known?.height) return known;
+    const block = (await this.guess(node, height)) ?? (await this.readTip(node, height));
+    if (!block) throw new NodeNotReady('down', `reports height ${height} but has no such block`);
+    return block.head;
   }
 
   async blockId(node: NodeClient, height: number): Promise<string | undefined> {
-    // It is mostly asked for another node's tip, and a yes or no is far cheaper than a page.
-    const [likely] = [...this.tips].find(([, tip]) => tip.height === height) ?? [];
-    if (likely && (await this.holds(node, height, likely))) return likely;
-    const block = toHead((await this.blocksFrom(node, height))[0]);
-    return block?.height === height ? block.id : undefined;
+    return ((await this.guess(node, height)) ?? (await this.read(node, height, 'list')))?.head.id;
   }
 
-  async transactionsIn(node: NodeClient, height: number): Promise<string[]> {
-    const [block] = await this.blocksFrom(node, height);
-    if (toHead(block)?.height !== height) throw new Error(`the node has no block ${height}`);
-    return idsOf(field(block, 'transactions'));
+  async transactionsIn(node: NodeClient, height: number): Promise<readonly string[]> {
+    const ids =
+      (await this.guess(node, height))?.transactions ??
+      (await this.read(node, height, 'after'))?.transactions;
+    if (!ids) throw new Error(`the node has no block ${height}`);
+    return ids;
   }
 
-  private async isStillTip(node: NodeClient, { height, id }: Head): Promise<boolean> {
-    const [isHeld, later] = await Promise.all([
-      this.holds(node, height, id),
-      this.blocksFrom(node, height + 1),
-    ]);
-    return isHeld && later.length === 0;
+  /** Asks whether the node has a block that was read at this height before. */
+  private async guess(node: NodeClient, height: number): Promise<KnownBlock | undefined> {
+    const blocks = [...this.known.values()].filter(({ head }) => head.height === height);
+    for (const block of blocks.slice(-MAX_GUESSES)) {
+      if (await this.holds(node, block.head)) return block;
+    }
+    return undefined;
   }
 
-  private async holds(node: NodeClient, height: number, id: string): Promise<boolean> {
+  private async holds(node: NodeClient, { height, id }: Head): Promise<boolean> {
     const query = `ids[]=${encodeURIComponent(id)}&min=${height}&max=${height}`;
     const body = jsonOf(await node.get(`${this.path(node)}/blocks/common?${query}`));
     // 1.3 gives the block's fields at the top.
     return field(field(body, 'block') ?? body, 'id') === id;
   }
 
-  private async blocksFrom(node: NodeClient, height: number): Promise<unknown[]> {
-    const after = Math.max(0, height - 1);
-    const answer = await node.get(`${this.path(node)}/blocks/after?lastBlockHeight=${after}`);
-    const blocks = field(jsonOf(answer), 'blocks');
-    if (!Array.isArray(blocks)) throw notReady(answer, this.ledger);
-    return blocks as unknown[];
+  /**
+   * `/blocks/after` goes by an index once the database has been analysed, and until then is several
+   * times slower than `/blocks`, which always counts. So whichever was faster is used.
+   */
+  private async readTip(node: NodeClient, height: number): Promise<KnownBlock | undefined> {
+    const { lastMs } = this;
+    if (++this.reads % READS_PER_TRIAL === 0) lastMs.after = 0;
+    const route = lastMs.after > Math.max(SCAN_MS, lastMs.list) ? 'list' : 'after';
+    const start = this.clock.now();
+    const block = await this.read(node, height, route);
+    lastMs[route] = this.clock.now() - start;
+    return block;
   }
 
-  private remember(block: unknown): Head | undefined {
+  private async read(
+    node: NodeClient,
+    height: number,
+    route: 'after' | 'list',
+  ): Promise<KnownBlock | undefined> {
+    const below = Math.max(0, height - 1);
+    const query =
+      route === 'after' ? `/after?lastBlockHeight=${below}` : `?limit=1&offset=${below}`;
+    const answer = await node.get(`${this.path(node)}/blocks${query}`);
+    const blocks = field(jsonOf(answer), 'blocks');
+    if (!Array.isArray(blocks)) throw notReady(answer, this.ledger);
+    const block: unknown = blocks[0];
     const head = toHead(block);
-    if (!head) return undefined;
-    const isLarge = Number(field(block, 'count')) > MANY_TRANSACTIONS;
-    this.tips.delete(head.id);
-    this.tips.set(head.id, { height: head.height, isLarge });
-    if (this.tips.size > REMEMBERED_TIPS) this.tips.delete(this.tips.keys().next().value as string);
-    return head;
+    if (head?.height !== height) return undefined;
+
+    const isWhole = route === 'after' || field(block, 'count') === 0;
+    const read = { head, transactions: isWhole ? idsOf(field(block, 'transactions')) : undefined };
+    this.known.set(head.id, read);
+    if (this.known.size > REMEMBERED_BLOCKS) {
+      this.known.delete(this.known.keys().next().value as string);
+    }
+    return read;
   }
 
   private path(node: NodeClient): string {

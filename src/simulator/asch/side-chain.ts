@@ -80,15 +80,16 @@ const findHandler = router({
   ...medicalRecordRoutes,
   'GET /blocks': ({ node, query }) => {
     const { offset, limit } = pageOf(query);
-    node.rowsScanned += node.records.height + offset;
+    node.rowsScanned += node.records.height;
     const blocks = heightsAfter(node, offset, limit).map((height) => block(node, height));
     return { blocks, count: node.records.height };
   },
-  'GET /blocks/after': ({ node, query }) => ({
-    blocks: heightsAfter(node, integer(query, 'lastBlockHeight') ?? 0, BLOCKS_PER_SYNC).map(
-      (height) => fullBlock(node, height),
-    ),
-  }),
+  'GET /blocks/after': ({ node, query }) => {
+    // SQLite prefers the index on `_deleted_` to the one on height, and so reads every row.
+    node.rowsScanned += node.records.height;
+    const heights = heightsAfter(node, integer(query, 'lastBlockHeight') ?? 0, BLOCKS_PER_SYNC);
+    return { blocks: heights.map((height) => fullBlock(node, height)) };
+  },
   'GET /blocks/common': commonBlock,
   'GET /transactions': ({ node, query }) => {
     const all = node.records.confirmed();
