@@ -16,6 +16,7 @@ import type { Settings } from './balancing/settings.js';
 import { soak } from './balancing/soak.js';
 import { readBusyTraces } from './balancing/traces.js';
 import { training } from './balancing/training.js';
+import { bitcoin } from './bitcoin/benchmark.js';
 import { figure, publish, tidy } from './harness/report.js';
 import { Scope } from './harness/scope.js';
 import { plan } from './plan/plan.js';
@@ -37,10 +38,11 @@ const BENCHMARKS = {
   plan,
   explorer,
   cpu,
+  bitcoin,
   scale,
   training,
 };
-const NEED_THE_MACHINE: readonly Name[] = ['explorer', 'cpu', 'scale', 'training'];
+const NEED_THE_MACHINE: readonly Name[] = ['explorer', 'cpu', 'bitcoin', 'scale', 'training'];
 const REPLAY_TRACES: readonly Name[] = ['variations', 'ablation'];
 type Name = keyof typeof BENCHMARKS;
 const NAMES = Object.keys(BENCHMARKS) as Name[];
