@@ -15,7 +15,7 @@ export default defineConfig(
   { languageOptions: { globals: globals.node } },
   { files: ['test/**/*.ts', '*.ts'], extends: [typescript.configs.recommended] },
   {
-    files: ['{agent,balancer,bench,cli,src}/**/*.ts'],
+    files: ['{agent,balancer,bench,cli,src}/**/*.{ts,tsx}'],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

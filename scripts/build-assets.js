@@ -1,5 +1,6 @@
 // Builds what the compiler does not: the dashboard's bundle, and the config's JSON Schema.
 import { readFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { z } from 'zod';
@@ -9,15 +10,22 @@ import { configSchema } from '../dist/src/config/schema.js';
 const root = join(import.meta.dirname, '..');
 const dashboard = 'balancer/admin/dashboard';
 
+const licenceOf = (name) =>
+  `/*! Includes ${name}.\n\n${readFileSync(
+    createRequire(import.meta.url)
+      .resolve(`${name}/package.json`)
+      .replace('package.json', 'LICENSE'),
+  )}*/`;
+
 await build({
   absWorkingDir: root,
-  entryPoints: ['index.html', 'icon.svg', 'main.ts', 'style.css'].map(
+  entryPoints: ['index.html', 'icon.svg', 'main.tsx', 'style.css'].map(
     (file) => `${dashboard}/${file}`,
   ),
   outdir: `dist/${dashboard}`,
   loader: { '.html': 'copy', '.svg': 'copy' },
   banner: {
-    js: `/*! Includes uPlot.\n\n${readFileSync(new URL(import.meta.resolve('uplot/LICENSE')))}*/`,
+    js: ['preact', 'uplot'].map(licenceOf).join('\n'),
   },
   bundle: true,
   minify: true,

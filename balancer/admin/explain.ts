@@ -1,6 +1,7 @@
 import { refusals } from '../../src/chains/refusal.js';
 import type { Clock } from '../../src/clock.js';
 import type { Trace } from '../proxy/trace.js';
+import { serverRefusals } from '../server/refusals.js';
 import { obstacles, passedOver, type PassedOver } from './passed-over.js';
 import { describeResult, isFailure } from './traffic/outcomes.js';
 
@@ -44,7 +45,7 @@ const ENDINGS = new Map([
   ['cancelled', 'The client left before the reply.'],
   ['cut-off', 'The reply was cut off part way.'],
   ['preflight', 'The balancer granted this CORS preflight itself.'],
-  ...Object.values(refusals).map(
+  ...Object.values({ ...refusals, ...serverRefusals }).map(
     ({ code, message }) => [code, `The balancer refused it: ${message}.`] as const,
   ),
 ]);

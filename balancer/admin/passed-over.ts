@@ -65,3 +65,14 @@ function obstacle(
   const aside = setAside?.get(node);
   return aside && SET_ASIDE[aside];
 }
+
+const NAMES_SHOWN = 8;
+
+/** One sentence for each reason, with the nodes that it held for. */
+export function describePassedOver(others: readonly PassedOver[]): string[] {
+  return [...new Set(others.map(({ reason }) => reason))].map((reason) => {
+    const names = others.filter((other) => other.reason === reason).map(({ node }) => node);
+    const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : '';
+    return `${names.length > 1 ? 'each of ' : ''}${names.slice(0, NAMES_SHOWN).join(', ')}${more} ${reason}`;
+  });
+}

@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
 import type { AttemptExplanation, Explanation } from '../../balancer/admin/explain.js';
+import { describePassedOver } from '../../balancer/admin/passed-over.js';
 import { AdminClient, adminCommand, type AdminOptions } from '../admin-client.js';
-
-const NAMES_SHOWN = 8;
 
 export function register(program: Command): void {
   adminCommand(program, 'explain <request-id>')
@@ -50,13 +49,5 @@ function describeAttempt(attempt: AttemptExplanation, index: number): string[] {
 }
 
 function describeOthers(passedOver: Explanation['passedOver']): string[] {
-  return [...new Set(passedOver.map(({ reason }) => reason))].map((reason) => {
-    const names = passedOver.filter((other) => other.reason === reason).map(({ node }) => node);
-    return `  ${subject(names)} ${reason}`;
-  });
-}
-
-function subject(names: readonly string[]): string {
-  const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : '';
-  return `${names.length > 1 ? 'each of ' : ''}${names.slice(0, NAMES_SHOWN).join(', ')}${more}`;
+  return describePassedOver(passedOver).map((line) => `  ${line}`);
 }

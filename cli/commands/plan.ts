@@ -1,11 +1,7 @@
 import type { Command } from 'commander';
 import type { Plans } from '../../balancer/admin/plan-route.js';
-import {
-  firstShortHour,
-  formatRate,
-  PLAN_HOURS,
-  type PoolPlan,
-} from '../../src/plan/capacity-plan.js';
+import { formatRate, PLAN_HOURS, type PoolPlan } from '../../src/plan/capacity-plan.js';
+import { planFindings } from '../../src/plan/findings.js';
 import { AdminClient, adminCommand, type AdminOptions } from '../admin-client.js';
 import { wholeNumber } from '../flag-values.js';
 import { formatTable } from '../table.js';
@@ -53,27 +49,6 @@ function asText(plan: PoolPlan): string {
       forecaster,
     ],
   );
-  const summary = [...findings(plan)].join('\n');
+  const summary = [...planFindings(plan, (at) => clock.format(at))].join('\n');
   return rows.length > 0 ? `${summary}\n\n${formatTable(HEADER, rows)}` : summary;
-}
-
-function* findings({ pool, nodes, hours, quietest, memory, note }: PoolPlan): Generator<string> {
-  const counted = (count: number): string => `${count} ${count === 1 ? 'node' : 'nodes'}`;
-  yield `Pool ${pool} has ${counted(nodes)} in service.`;
-  if (hours.some(({ capacity }) => capacity !== null)) {
-    const most = Math.max(...hours.map(({ nodesNeeded }) => nodesNeeded ?? 0));
-    const short = firstShortHour(hours, PLAN_HOURS);
-    const fragile = hours.filter(({ survivesLoss }) => !survivesLoss);
-    yield short
-      ? `It is short of nodes from ${clock.format(short.from)}, and needs up to ${most}.`
-      : `It needs at most ${counted(most)} in the next ${hours.length} hours.`;
-    yield fragile[0]
-      ? `It cannot lose a node in ${fragile.length} of the ${hours.length} hours, first from ${clock.format(fragile[0].from)}.`
-      : 'It can lose any one node at any hour.';
-  }
-  if (quietest)
-    yield `The quietest window is ${clock.format(quietest.from)} to ${clock.format(quietest.to)}.`;
-  for (const { node, fullAt } of memory)
-    yield `${node} is expected to run out of memory at ${clock.format(fullAt)}.`;
-  if (note !== null) yield note;
 }

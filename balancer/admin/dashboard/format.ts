@@ -16,3 +16,13 @@ export const latency = shown((ms) => (ms < 1000 ? `${amount(ms)} ms` : `${amount
 
 export const timeOfDay = (at: number): string =>
   new Date(at).toLocaleTimeString(undefined, { hourCycle: 'h23' });
+
+/** With the day too, unless that is the day of `now`. */
+export function moment(at: number, now: number): string {
+  const date = new Date(at);
+  if (date.toDateString() === new Date(now).toDateString()) return timeOfDay(at);
+  return `${date.toLocaleDateString(undefined, { month: 'short', day: 'numeric' })} ${timeOfDay(at)}`;
+}
+
+/** A fixed word such as `wrong-network`, as people write it. */
+export const spaced = (word: string): string => word.replaceAll('-', ' ');
