@@ -1,7 +1,7 @@
 import type { Clock, Timer } from '../src/clock.js';
 import { messageOf } from '../src/errors.js';
 import type { LogFrame } from '../src/protocol/frames.js';
-import { type LoadWeights, residualLoad } from '../src/residual-load.js';
+import { type LoadWeights, residualLoad, toFraction } from '../src/residual-load.js';
 import { BalancerLink, type TlsFiles } from './balancer-link.js';
 import type { Meter, Reading } from './meters/meter.js';
 
@@ -20,7 +20,7 @@ export interface AgentOptions {
 
 /** Counters tick coarsely, so a saturated node can read a little over 1. */
 function fraction(value: number): number {
-  return Math.round(Math.min(1, Math.max(0, value)) * 1e4) / 1e4;
+  return Math.round(toFraction(value) * 1e4) / 1e4;
 }
 
 /** Samples a meter each second, and reports it to every balancer for every node. */
@@ -83,7 +83,19 @@ export class Agent {
     const { weights, clock } = this.options;
     const [cpu, memory] = [fraction(reading.cpu), fraction(reading.memory)];
     const residual = fraction(residualLoad(cpu, memory, weights));
-    const sample = { type: 'sample', at: clock.wall(), cpu, memory, residual } as const;
+    const contention = Object.fromEntries(
+      Object.entries(reading.contention as Record<string, number>)
+        .filter(([, share]) => Number.isFinite(share))
+        .map(([name, share]) => [name, fraction(share)]),
+    );
+    const sample = {
+      type: 'sample',
+      at: clock.wall(),
+      cpu,
+      memory,
+      residual,
+      ...contention,
+    } as const;
     for (const link of this.links) link.sendSample(sample, reading.cores);
   }
 }

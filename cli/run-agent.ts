@@ -5,7 +5,7 @@ import type { TlsFiles } from '../agent/balancer-link.js';
 import { balancerUrl } from '../agent/balancer-url.js';
 import { CgroupMeter } from '../agent/meters/cgroup-meter.js';
 import { byPid, byPidFile } from '../agent/meters/find-process.js';
-import { hostMeter } from '../agent/meters/host-meter.js';
+import { HostMeter } from '../agent/meters/host-meter.js';
 import type { Meter } from '../agent/meters/meter.js';
 import { ProcessMeter } from '../agent/meters/process-meter.js';
 import { systemClock } from '../src/clock.js';
@@ -60,7 +60,7 @@ function meterOf({ cgroup, pid, pidFile, cores, memoryMb }: AgentFlags): Meter {
       '--cores and --memory-mb are limits for a node named by --pid or --pid-file.',
     );
   }
-  return hostMeter;
+  return new HostMeter(systemClock);
 }
 
 function tlsOf({ tlsCa, tlsCert, tlsKey }: AgentFlags, balancers: URL[]): TlsFiles {

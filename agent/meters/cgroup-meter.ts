@@ -2,8 +2,9 @@ import { totalmem } from 'node:os';
 import type { Clock } from '../../src/clock.js';
 import { UserError } from '../../src/errors.js';
 import { type Cgroup, findCgroup } from './cgroup.js';
-import { hostMeter } from './host-meter.js';
+import { HostMeter } from './host-meter.js';
 import type { Meter, Reading } from './meter.js';
+import { PressureGauge } from './pressure.js';
 
 function countCpus(list = ''): number {
   let count = 0;
@@ -22,16 +23,20 @@ function withAncestors(group: Cgroup | undefined): Cgroup[] {
  * the host is the limit. Limits are read afresh each time, because they can be changed live.
  */
 export class CgroupMeter implements Meter {
+  private readonly host: HostMeter;
+  private readonly pressure = new PressureGauge();
   private last = { at: 0, cpuSeconds: new Map<string, number>() };
 
   constructor(
     private readonly path: string,
     private readonly statedCores: number | undefined,
     private readonly clock: Clock,
-  ) {}
+  ) {
+    this.host = new HostMeter(clock);
+  }
 
   async read(): Promise<Reading | undefined> {
-    const host = await hostMeter.read();
+    const host = await this.host.read();
     const groups = withAncestors(findCgroup(this.path));
     const { last } = this;
     const now = {
@@ -42,6 +47,9 @@ export class CgroupMeter implements Meter {
     if (groups.length === 0) {
       throw new UserError(`There is no cgroup at ${this.path}. See /proc/PID/cgroup for its name.`);
     }
+
+    const folder = groups[0]?.pressureFolder;
+    const pressure = folder === undefined ? {} : this.pressure.read(now.at, folder);
 
     const cpuLimits = groups.flatMap((group, depth) => {
       const cores = depth === 0 ? this.ownCores(group, host.cores) : group.quotaCores();
@@ -59,6 +67,7 @@ export class CgroupMeter implements Meter {
       cpu: Math.max(...cpu.map((limit) => limit.cpu)),
       cores: Math.min(...cpu.map((limit) => limit.cores)),
       memory: memory.length > 0 ? Math.max(...memory) : host.memory,
+      contention: { ...host.contention, ...pressure },
     };
   }
 

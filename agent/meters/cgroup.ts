@@ -8,6 +8,8 @@ const V1_PATH = /^(.*?)\/(?:cpu|cpuacct|cpu,cpuacct|cpuacct,cpu|memory)(\/.*)?$/
 /** One control group's counters. Whatever it does not count or limit is NaN. */
 export interface Cgroup {
   readonly id: string;
+  /** Where its pressure stall files are. Version 1 has none. */
+  readonly pressureFolder?: string;
   cpuSeconds(): number;
   quotaCores(): number;
   /** The CPUs that it may run on, as a list such as `0-3,8`. */
@@ -29,13 +31,18 @@ function version2(dir: string): Cgroup | undefined {
   if (Number.isNaN(cpuSeconds())) return undefined;
   return {
     id: dir,
+    pressureFolder: dir,
     cpuSeconds,
     quotaCores() {
       const [quota, period] = read('cpu.max')?.split(' ') ?? [];
       return limitOf(quota) / Number(period);
     },
     cpuSet: () => read('cpuset.cpus.effective'),
-    memoryLimit: () => limitOf(read('memory.max')),
+    memoryLimit() {
+      // Past `memory.high` the kernel throttles the group, long before `memory.max` would kill it.
+      const limits = [limitOf(read('memory.max')), limitOf(read('memory.high'))].filter(Boolean);
+      return limits.length > 0 ? Math.min(...limits) : NaN;
+    },
     workingSet: () =>
       Number(read('memory.current')) - (fieldOf(read('memory.stat'), 'inactive_file') || 0),
     parent: () => (dir === '/' ? undefined : version2(dirname(dir))),

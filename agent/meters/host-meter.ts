@@ -1,16 +1,27 @@
 import { cpuCurrentLoad } from 'systeminformation/cpu-current-load';
 import { mem } from 'systeminformation/mem';
+import type { Clock } from '../../src/clock.js';
 import type { Meter, Reading } from './meter.js';
+import { PressureGauge } from './pressure.js';
 
-/** Page cache that the kernel can reclaim counts as free. */
-export async function hostMemory(): Promise<number> {
-  const { available, total } = await mem();
-  return 1 - available / total;
-}
+export class HostMeter implements Meter {
+  private readonly pressure = new PressureGauge();
 
-export const hostMeter = {
+  constructor(private readonly clock: Clock) {}
+
   async read(): Promise<Reading> {
-    const { currentLoad, cpus } = await cpuCurrentLoad();
-    return { cpu: currentLoad / 100, memory: await hostMemory(), cores: cpus.length };
-  },
-} satisfies Meter;
+    const { currentLoad, currentLoadSteal, currentLoadIowait, cpus } = await cpuCurrentLoad();
+    const { available, total } = await mem();
+    return {
+      cpu: currentLoad / 100,
+      // Page cache that the kernel can reclaim counts as free.
+      memory: 1 - available / total,
+      cores: cpus.length,
+      contention: {
+        steal: currentLoadSteal / 100,
+        iowait: currentLoadIowait / 100,
+        ...this.pressure.read(this.clock.now()),
+      },
+    };
+  }
+}

@@ -1,8 +1,11 @@
+import type { Contention } from '../../src/health/module.js';
+
 /** Used fractions of what the node may have, since the last reading. */
 export interface Reading {
   readonly cpu: number;
   readonly memory: number;
   readonly cores: number;
+  readonly contention: Contention;
 }
 
 /**

@@ -1,6 +1,6 @@
 import type { Clock } from '../../src/clock.js';
 import type { FindProcess } from './find-process.js';
-import { hostMemory } from './host-meter.js';
+import { HostMeter } from './host-meter.js';
 import { fieldOf, readKernelFile } from './kernel-file.js';
 import type { Meter, Reading } from './meter.js';
 import { type ProcessStat, ProcessTable, statOf } from './process-table.js';
@@ -37,15 +37,19 @@ function residentBytes(pids: Iterable<number>): number {
 /** Measures a process and its descendants against the cores that they are able to use. */
 export class ProcessMeter implements Meter {
   private readonly table = new ProcessTable();
+  private readonly host: HostMeter;
   private last: { root: number; at: number; stats: Stats } | undefined;
 
   constructor(
     private readonly findRoot: FindProcess,
     private readonly limits: ProcessLimits,
     private readonly clock: Clock,
-  ) {}
+  ) {
+    this.host = new HostMeter(clock);
+  }
 
   async read(): Promise<Reading | undefined> {
+    const host = await this.host.read();
     const root = this.findRoot();
     const stats = new Map<number, ProcessStat>();
     for (const pid of this.table.tree(root)) {
@@ -60,8 +64,10 @@ export class ProcessMeter implements Meter {
     const { cores, memory } = this.limits;
     return {
       cpu: cpuSecondsBetween(last.stats, stats) / ((at - last.at) / 1000) / cores,
-      memory: Math.max(await hostMemory(), memory ? residentBytes(stats.keys()) / memory : 0),
+      memory: Math.max(host.memory, memory ? residentBytes(stats.keys()) / memory : 0),
       cores,
+      // A process that the rest of the host starves would otherwise look idle.
+      contention: host.contention,
     };
   }
 }

@@ -20,7 +20,8 @@ test('reports several nodes to several balancers, and stops cleanly', async () =
     service.node('b'),
   ])) {
     await expect.poll(() => health.signals.sample).toBeDefined();
-    const { cpu, memory, residual } = health.signals.sample!;
+    const { cpu, memory, residual, iowait, steal } = health.signals.sample!;
+    expect(iowait! + steal!).toBeLessThanOrEqual(1);
     expect(memory).toBeGreaterThan(0);
     expect(residual).toBeCloseTo(0.5 * (1 - cpu) + 0.5 * (1 - memory), 3);
     expect(health.cores).toBeGreaterThanOrEqual(1);

@@ -34,7 +34,7 @@ test('measures a version 2 cgroup against its quota, across a restart', async ()
     'asch/memory.current': 900,
     'asch/memory.stat': 'active_file 100\ninactive_file 300',
   });
-  expect(await secondLater({ 'asch/cpu.stat': 'usage_usec 5250000' })).toEqual({
+  expect(await secondLater({ 'asch/cpu.stat': 'usage_usec 5250000' })).toMatchObject({
     cpu: 0.5,
     memory: 0.6,
     cores: 0.5,
@@ -45,6 +45,42 @@ test('measures a version 2 cgroup against its quota, across a restart', async ()
   ).toMatchObject({ cpu: 0.25, cores: 1 });
   rmSync(join(mount, 'asch'), { recursive: true });
   await expect(secondLater({})).rejects.toThrow(/no cgroup at/);
+});
+
+test.each([
+  ['max', 400e6, 0.97],
+  [776e6, 400e6, 0.97],
+  [400e6, 'max', 0.97],
+])(
+  'measures memory against the lower of memory.max %s and memory.high %s',
+  async (max, high, used) => {
+    const { secondLater } = await cgroupRig('asch', {
+      'asch/cpu.stat': 'usage_usec 0',
+      'asch/memory.max': max,
+      'asch/memory.high': high,
+      'asch/memory.current': 388e6,
+    });
+    expect((await secondLater({}))?.memory).toBe(used);
+  },
+);
+
+test("reports a cgroup's pressure over the last second, and the host's steal and iowait", async () => {
+  const stalled = (total: number) =>
+    `some avg10=1.00 avg60=1.00 avg300=1.00 total=${total}\nfull avg10=0.00 avg60=0.00 avg300=0.00 total=7`;
+  const { secondLater } = await cgroupRig('asch', {
+    'asch/cpu.stat': 'usage_usec 0',
+    'asch/cpu.pressure': stalled(5e6),
+    'asch/memory.pressure': stalled(0),
+    'asch/io.pressure': stalled(1e6),
+  });
+  const changes = { 'asch/cpu.pressure': stalled(5.25e6), 'asch/io.pressure': stalled(1.75e6) };
+  expect((await secondLater(changes))?.contention).toEqual({
+    cpuPressure: 0.25,
+    memoryPressure: 0,
+    ioPressure: 0.75,
+    steal: expect.any(Number),
+    iowait: expect.any(Number),
+  });
 });
 
 test("is limited by a parent's quota, which siblings use up", async () => {
@@ -62,7 +98,7 @@ test("is limited by a parent's quota, which siblings use up", async () => {
       'pod/cpu.stat': 'usage_usec 1500000',
       'pod/asch/cpu.stat': 'usage_usec 9',
     }),
-  ).toEqual({ cpu: 0.75, memory: 0.95, cores: 2 });
+  ).toMatchObject({ cpu: 0.75, memory: 0.95, cores: 2 });
 });
 
 test.each([
@@ -77,7 +113,7 @@ test.each([
     'memory/docker/x/memory.usage_in_bytes': 500,
     'memory/docker/x/memory.stat': 'inactive_file 1\ntotal_inactive_file 100',
   });
-  expect(await secondLater({ [`${cpuacct}/docker/x/cpuacct.usage`]: 4e9 })).toEqual({
+  expect(await secondLater({ [`${cpuacct}/docker/x/cpuacct.usage`]: 4e9 })).toMatchObject({
     cpu: 0.75,
     memory: 0.4,
     cores: 4,

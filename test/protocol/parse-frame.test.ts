@@ -2,44 +2,79 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { UserError } from '../../src/errors.js';
 import { parseFrame } from '../../src/protocol/parse-frame.js';
+import { fuzzing } from '../support/fuzzing.js';
 
 const fraction = fc.double({ min: 0, max: 1, noNaN: true });
+const REQUIRED = ['cpu', 'memory', 'residual'];
+const SHARES = [...REQUIRED, 'steal', 'iowait', 'cpuPressure', 'memoryPressure', 'ioPressure'];
 const sample = fc.record(
   {
     type: fc.constant('sample'),
     at: fc.nat(),
-    cpu: fraction,
-    memory: fraction,
-    residual: fraction,
+    ...Object.fromEntries(SHARES.map((name) => [name, fraction])),
   },
-  { noNullPrototype: true },
+  { noNullPrototype: true, requiredKeys: ['type', 'at', ...REQUIRED] as never },
+);
+const event = fc.record({ template: fc.integer(), offset: fc.nat(), level: fc.string() });
+const frame = fc.oneof(
+  sample,
+  fc.record({ type: fc.constant('hello'), node: fc.string(), cores: fc.double() }),
+  fc.record({ type: fc.constant('log'), file: fc.string(), events: fc.array(event) }),
 );
 
 test('reads any sample, and drops fields that it does not know', () => {
   fc.assert(
     fc.property(sample, fc.jsonValue(), (frame, extra) => {
-      expect(parseFrame(JSON.stringify({ ...frame, extra }))).toEqual(frame);
+      expect(parseFrame(JSON.stringify({ ...frame, extra, available: 1 }))).toEqual(frame);
     }),
-    { seed: 1 },
+    fuzzing(100),
   );
 });
 
-test('lets no value outside 0 to 1 through, and fails only in words', () => {
-  const field = fc.constantFrom('type', 'at', 'cpu', 'memory', 'residual');
-  const mangled = fc
-    .tuple(sample, field, fc.jsonValue())
+test('lets nothing out of range through, and fails only in short words of its own', () => {
+  const field = fc.constantFrom(
+    'type',
+    'at',
+    'node',
+    'cores',
+    'file',
+    'events',
+    '__proto__',
+    ...SHARES,
+  );
+  const wrongValue = fc
+    .tuple(frame, field, fc.jsonValue())
     .map(([frame, key, value]) => JSON.stringify({ ...frame, [key]: value }));
+  const junk = fc.oneof(
+    fc.string({ unit: 'binary' }),
+    fc.constantFrom('e999', '-', '[', '"', '\\u0000'),
+  );
+  const spliced = fc.tuple(frame, fc.nat(), fc.nat(4), junk).map(([frame, place, cut, junk]) => {
+    const text = JSON.stringify(frame);
+    return text.slice(0, place % text.length) + junk + text.slice((place % text.length) + cut);
+  });
+  const isSound = (frame) => {
+    if (frame?.type === 'hello') return frame.cores > 0 && !/\p{Cc}/u.test(frame.node);
+    if (frame?.type === 'log')
+      return frame.events.every(({ offset }) => Number.isSafeInteger(offset));
+    if (!frame) return true;
+    const shares = SHARES.filter((name) => name in frame || REQUIRED.includes(name)).map(
+      (name) => frame[name],
+    );
+    return (
+      Number.isFinite(frame.at) &&
+      shares.every((it) => typeof it === 'number' && it >= 0 && it <= 1)
+    );
+  };
   fc.assert(
-    fc.property(fc.oneof(mangled, fc.json(), fc.string()), (text) => {
+    fc.property(fc.oneof(wrongValue, spliced, fc.json(), fc.string()), (text) => {
       try {
-        const frame = parseFrame(text);
-        const loads = frame?.type === 'sample' ? [frame.cpu, frame.memory, frame.residual] : [];
-        return loads.every((load) => typeof load === 'number' && load >= 0 && load <= 1);
+        return isSound(parseFrame(text));
       } catch (error) {
-        return error instanceof UserError;
+        return error instanceof UserError && /^[ -~]{1,200}$/.test(error.message);
       }
     }),
-    { seed: 1, numRuns: 1000 },
+    fuzzing(2000),
   );
 });
 
