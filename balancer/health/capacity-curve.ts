@@ -6,7 +6,7 @@ const LEAST_SPEED = 0.05;
 /** Past this share of memory in use a host begins to swap or evict, whatever its CPU says. */
 const MEMORY_PRESSURE_FROM = 0.9;
 /** A stall's margins count as if it came early, or ended late, this often. */
-const MARGIN_RISK = 0.3;
+const MARGIN_RISK = 0.1;
 
 /** A sample, with what was worked out when it arrived. */
 export interface Reading {

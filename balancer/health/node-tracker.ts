@@ -202,10 +202,13 @@ export class NodeTracker {
   }
 }
 
-/** The share of the CPU that our requests could not have had, by the worst of its signs. */
+/** The share of the node's capacity that our requests could not have had. */
 function busyShare(frame: SampleFrame, own: number): number {
   const { cpu, steal = 0, iowait = 0, cpuPressure = 0, memoryPressure = 0, ioPressure = 0 } = frame;
-  // Our own requests also queue for the CPU, which is no sign of other work.
-  const pressure = Math.max(cpuPressure - own, memoryPressure, ioPressure);
-  return Math.min(1, Math.max(cpu - own + steal + iowait, pressure));
+  // A host's `cpu` includes steal, and a process's does not.
+  const taken = Math.max(cpu - own, steal);
+  // A task that queues for a core still gets about half of it. Our own requests queue too.
+  const queueing = Math.max(0, cpuPressure - own) / 2;
+  const blocked = Math.max(iowait, memoryPressure, ioPressure);
+  return 1 - (1 - taken) * (1 - queueing) * (1 - blocked);
 }

@@ -93,6 +93,8 @@ export class Ensemble implements HealthModule {
     const notes = shares.flatMap(({ name, note }) => (note ? `${name}: ${note}` : []));
     return {
       forecast: Array.from(blended, toFraction),
+      // A mean would blur a stall's edges, so any candidate's word for one stands.
+      stalls: answers.flatMap((answer) => answer?.stalls ?? []),
       note: [leaders.join(', '), ...notes].filter(Boolean).join('; '),
     };
   }
@@ -104,8 +106,12 @@ export class Ensemble implements HealthModule {
       .scores()
       .map((score, index) => (this.costs[index]!.mean <= affordable ? score : Infinity));
     const index = scores.indexOf(Math.min(...scores));
-    const forecast = this.ask(index, node, state)?.forecast;
-    return { forecast, note: `${this.candidates[index]!.name} alone, to keep within cpuBudget` };
+    const { forecast, stalls } = this.ask(index, node, state) ?? {};
+    return {
+      forecast,
+      stalls,
+      note: `${this.candidates[index]!.name} alone, to keep within cpuBudget`,
+    };
   }
 
   private ask(index: number, node: string, state: NodeState): Assessment | undefined {

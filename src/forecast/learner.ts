@@ -1,5 +1,6 @@
 import type { Random } from '../random.js';
 import type { ModelOptions } from './model.js';
+import type { RecurringWork } from './recurring/recurring-work.js';
 
 /**
  * A model of one series that learns as values arrive. The balancer and the backtest drive the same
@@ -10,6 +11,8 @@ export interface Learner {
   observe(value: number, at: number): void;
   /** Called at most once for each value, and only after the first. */
   forecast(): Float64Array;
+  /** Where it learns recurring jobs. The balancer replaces this with what longer history shows. */
+  recurring?: RecurringWork;
 }
 
 export interface LearnerSetting {

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { pathToFileURL } from 'node:url';
 import { loadModel, MODEL_NAMES } from '../forecast/registry.js';
 import type { CreateHealthModule } from './module.js';
@@ -17,9 +18,21 @@ export function isModulePath(name: string): boolean {
 export async function importModule(source: string): Promise<CreateHealthModule> {
   if (MODEL_NAMES.includes(source)) return (await loadModel(source)).createModule;
   const builtIn = DETECTORS[source];
-  const file = (await (builtIn?.() ?? import(pathToFileURL(source).href))) as { default?: unknown };
+  const file = (await (builtIn?.() ?? importFile(source))) as { default?: unknown };
   if (typeof file.default !== 'function') {
     throw new Error('its default export must be a function that returns the module');
   }
   return file.default as CreateHealthModule;
+}
+
+async function importFile(path: string): Promise<unknown> {
+  try {
+    return await import(pathToFileURL(path).href);
+  } catch (error) {
+    // A failed import does not say where a syntax error is, but `node --check` does.
+    if (error instanceof SyntaxError) {
+      error.stack += spawnSync(process.execPath, ['--check', path], { encoding: 'utf8' }).stderr;
+    }
+    throw error;
+  }
 }

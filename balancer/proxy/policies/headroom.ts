@@ -16,9 +16,9 @@ const SPARE_CORES = 0.75;
 const SPARE_SLOWNESS = 1.4;
 const HEDGE_SPAN_MS = 100;
 /** A request may take this many times what is expected, and must still miss a coming stall. */
-const SAFETY = 2;
+const SAFETY = 1.5;
 /** A forecast this much worse than the present is a foreseen slowdown. Less is drift. */
-const FORESEEN_FROM = 1.5;
+const FORESEEN_FROM = 1.25;
 
 /**
  * Prices a node by how long a request would take there: how many would share each core, times how

@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import { ArimaBp } from './arima-bp.js';
 import { arimaOptions } from './arima.js';
+import { LastValueGuard } from '../last-value-guard.js';
 import { learnerModel } from '../learner-model.js';
 import type { Learner, LearnerSetting } from '../learner.js';
 import { readOptions } from '../options.js';
+import { RecurringWork } from '../recurring/recurring-work.js';
 import { Scoreboard } from '../scoreboard.js';
 import { OutlierFactor } from '../algorithms/outlier-factor.js';
 
@@ -17,8 +19,13 @@ const REINDEX_STEPS = 30;
 /**
  * ARIMA where its forecast is ordinary for the window, and the corrected value where it is an
  * outlier. The threshold is the one that would have done best over the latest window.
+ *
+ * Recurring jobs are taken out of the series first and put back into the forecast, as a seasonal
+ * adjustment would. What lies between gives way to the last value unless it is doing better.
  */
 class LofArimaBp implements Learner {
+  recurring: RecurringWork;
+  private readonly guard = new LastValueGuard();
   private readonly arimaBp: ArimaBp;
   private readonly thresholds: readonly number[];
   private readonly scoreboard: Scoreboard;
@@ -30,18 +37,27 @@ class LofArimaBp implements Learner {
     options: z.output<typeof lofOptions>,
     private readonly setting: LearnerSetting,
   ) {
+    this.recurring = new RecurringWork(setting.stepMs);
     this.arimaBp = new ArimaBp(options, setting);
     this.thresholds = options.threshold === undefined ? THRESHOLDS : [options.threshold];
     this.scoreboard = new Scoreboard(this.thresholds.length, options.window);
   }
 
-  observe(value: number): void {
-    this.arimaBp.observe(value);
-    this.scoreboard.observe(value);
+  observe(value: number, at: number): void {
+    const adjusted = this.recurring.without(value, at);
+    // Bursts are sized as shares of a host. A backtest may be given a series in other units.
+    if (value >= 0 && value <= 1) this.recurring.observe(value, at);
+    this.arimaBp.observe(adjusted);
+    this.scoreboard.observe(adjusted);
+    this.guard.observe(adjusted);
     this.seen++;
   }
 
   forecast(): Float64Array {
+    return this.recurring.addTo(this.guard.guard(this.gatedForecast()));
+  }
+
+  private gatedForecast(): Float64Array {
     const { arima } = this.arimaBp;
     const plain = arima.forecast();
     const corrected = this.arimaBp.correct(plain);
