@@ -9,7 +9,9 @@ import { UserError } from '../src/errors.js';
 import { ablation } from './balancing/ablation.js';
 import { cpu } from './balancing/cpu.js';
 import { explorer } from './balancing/explorer.js';
+import { jobs, schedules, stalls, surprises } from './balancing/foresight.js';
 import { probe, stale } from './balancing/freshness.js';
+import { hog } from './balancing/hog.js';
 import { calm, turns, variations } from './balancing/latency.js';
 import { scale } from './balancing/scale.js';
 import type { Settings } from './balancing/settings.js';
@@ -33,6 +35,11 @@ const BENCHMARKS = {
   variations,
   calm,
   ablation,
+  stalls,
+  jobs,
+  surprises,
+  schedules,
+  hog,
   stale,
   probe,
   plan,
@@ -42,7 +49,15 @@ const BENCHMARKS = {
   scale,
   training,
 };
-const NEED_THE_MACHINE: readonly Name[] = ['explorer', 'cpu', 'bitcoin', 'scale', 'training'];
+const NEED_THE_MACHINE: readonly Name[] = [
+  'schedules',
+  'hog',
+  'explorer',
+  'cpu',
+  'bitcoin',
+  'scale',
+  'training',
+];
 const REPLAY_TRACES: readonly Name[] = ['variations', 'ablation'];
 type Name = keyof typeof BENCHMARKS;
 const NAMES = Object.keys(BENCHMARKS) as Name[];

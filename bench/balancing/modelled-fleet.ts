@@ -9,6 +9,7 @@ import type { Scope } from '../harness/scope.js';
 export interface Member extends Upstream {
   readonly node: SimulatedNode;
   readonly host: ModelledHost;
+  onSample(listener: (sample: AgentSample) => void): void;
 }
 
 export interface ModelledFleet extends Site {
@@ -22,7 +23,12 @@ export async function startModelledFleet(
   cores: readonly number[],
   options: Partial<ChainOptions> = {},
 ): Promise<ModelledFleet> {
-  const chain = new SimulatedChain({ height: 100_000, recordsHeight: 60_000, ...options });
+  const chain = new SimulatedChain({
+    steady: true,
+    height: 100_000,
+    recordsHeight: 60_000,
+    ...options,
+  });
   const upstreams = await Promise.all(
     cores.map(async (cores, index): Promise<Member> => {
       const name = `node-${index}`;

@@ -12,22 +12,32 @@ export interface Finisher extends Outcome {
   readonly name: string;
 }
 
-/** Long enough to see one block, after which a chain's slots are trusted. */
-const WARM_UP_SECONDS = 11;
+export interface Timing {
+  readonly warmUp: number;
+  readonly seconds: number;
+  /** Seconds of samples that a balancer which had been running would have stored. */
+  readonly history?: number;
+}
 
-const HISTORY_SECONDS = 600;
+const USUAL: Timing = { warmUp: 11, seconds: CYCLE_SECONDS, history: 600 };
+const QUICK: Timing = { ...USUAL, warmUp: 3, seconds: 12 };
+/** Contenders are given this long to start, so that stored history lines up with what follows. */
+const START_SECONDS = 5;
 
-/** The samples that led up to the warm-up, so that forecasters start with something learnt. */
-function history(situation: Situation, host: number, warmUp: number): AgentSample[] {
+/** A host's samples over the `length` seconds up to `end`. */
+function history(situation: Situation, host: number, end: number, length = 0): AgentSample[] {
   const random = seededRandom(host);
-  return Array.from({ length: HISTORY_SECONDS }, (_, index) => {
-    const { cpu: other = 0, memory = USUAL_MEMORY } = situation.conditions(
-      host,
-      index - HISTORY_SECONDS - warmUp,
-    );
+  return Array.from({ length }, (_, index) => {
+    const middle = end - length + index - 0.5;
+    const { cpu: other = 0, memory = USUAL_MEMORY } = situation.conditions(host, middle);
     const own = Math.min(1, situation.load + 0.4 * (random() - 0.5));
     const cpu = other + (1 - other) * own;
-    return { cpu, memory, residual: residualLoad(cpu, memory) };
+    return {
+      cpu,
+      memory,
+      residual: residualLoad(cpu, memory),
+      available: residualLoad(other, memory),
+    };
   });
 }
 
@@ -36,28 +46,32 @@ export function race(
   situation: Situation,
   contenders: readonly Contender[],
   { quick, seed }: Settings,
+  timing = quick ? QUICK : USUAL,
 ): Promise<Finisher[]> {
-  const [warmUp, seconds] = quick ? [3, 12] : [WARM_UP_SECONDS, CYCLE_SECONDS];
+  const start = performance.now() + (START_SECONDS + timing.warmUp) * 1000;
+  const second = (): number => (performance.now() - start) / 1000;
   return Scope.run(async (scope) => {
     const lanes = await Promise.all(
       contenders.map(async (contender) => {
         const fleet = await startModelledFleet(scope, situation.cores);
-        const site = { ...fleet, history: (host: number) => history(situation, host, warmUp) };
+        scope.every(50, () => {
+          fleet.upstreams.forEach(({ host }, index) =>
+            host.set(situation.conditions(index, second())),
+          );
+        });
+        const site = {
+          ...fleet,
+          history: (host: number) => history(situation, host, second(), timing.history),
+        };
         const balancers = await Promise.all(
           Array.from({ length: situation.balancers ?? 1 }, () => contender.start(scope, site)),
         );
         const urls = balancers.map(({ url }) => url);
-        return { name: contender.name, fleet, traffic: new Traffic(scope, urls) };
+        return { name: contender.name, traffic: new Traffic(scope, urls) };
       }),
     );
-    const start = performance.now() + warmUp * 1000;
-    scope.every(50, () => {
-      const second = (performance.now() - start) / 1000;
-      for (const { fleet } of lanes) {
-        fleet.upstreams.forEach(({ host }, index) => host.set(situation.conditions(index, second)));
-      }
-    });
-    const load = { rate: rateOf(situation), seconds, seed, query: situation.query };
+    const load = { rate: rateOf(situation), seconds: timing.seconds, seed, query: situation.query };
+    const warmUp = Math.max(timing.warmUp, -second());
     return Promise.all(
       lanes.map(async ({ name, traffic }) => ({ name, ...(await traffic.run(load, warmUp)) })),
     );

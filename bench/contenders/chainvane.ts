@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
@@ -24,8 +25,17 @@ export interface Variant {
 
 const AGENTS_AT_ONCE = 50;
 
-/** Plays the host's agent, over the real protocol. */
+/** Starts the host's agent, or plays it over the real protocol. */
 async function report(scope: Scope, upstream: Upstream, at: string, token: string): Promise<void> {
+  if (upstream.pid !== undefined) {
+    const flags = ['--balancer', at, '--node', upstream.name, '--pid', `${upstream.pid}`];
+    const env = { ...process.env, CHAINVANE_AGENT_TOKEN: token };
+    const agent = spawn(execPath, [builtFile('cli/main.js'), 'agent', ...flags], {
+      env,
+      stdio: 'ignore',
+    });
+    return scope.defer(() => agent.kill());
+  }
   const headers = { authorization: `Bearer ${token}` };
   const socket = new WebSocket(`ws://${at}/v1/agent`, { headers, handshakeTimeout: 30_000 });
   await once(socket, 'open');
@@ -33,7 +43,7 @@ async function report(scope: Scope, upstream: Upstream, at: string, token: strin
   socket.on('error', () => socket.terminate());
   scope.defer(() => socket.terminate());
   socket.send(JSON.stringify({ type: 'hello', node: upstream.name, cores: upstream.cores }));
-  upstream.onSample((sample) => {
+  upstream.onSample?.((sample) => {
     socket.send(JSON.stringify({ type: 'sample', at: Date.now(), ...sample }));
   });
 }

@@ -5,6 +5,8 @@ export interface AgentSample {
   readonly cpu: number;
   readonly memory: number;
   readonly residual: number;
+  /** Only in stored history. */
+  readonly available?: number;
 }
 
 /** A node, as a balancer is told of it. */
@@ -13,7 +15,9 @@ export interface Upstream {
   readonly url: string;
   readonly cores: number;
   /** Calls back once a second with what the host's agent would report. */
-  onSample(listener: (sample: AgentSample) => void): void;
+  onSample?(listener: (sample: AgentSample) => void): void;
+  /** Given instead for a node that is a process, which a real agent then watches. */
+  readonly pid?: number;
 }
 
 export interface Site {

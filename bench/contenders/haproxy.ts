@@ -13,7 +13,7 @@ const HIGHEST_WEIGHT = 256;
 /** Serves a host's residual load to `agent-check`, which asks five times for each new sample. */
 async function agentCheck(scope: Scope, upstream: Upstream): Promise<string> {
   let percent = 100;
-  upstream.onSample(({ residual }) => (percent = Math.max(1, Math.round(residual * 100))));
+  upstream.onSample?.(({ residual }) => (percent = Math.max(1, Math.round(residual * 100))));
   const server = createServer((socket) => {
     socket.on('error', () => socket.destroy()).end(`${percent}%\n`);
   });

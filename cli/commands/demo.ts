@@ -3,14 +3,16 @@ import type { Command } from 'commander';
 import { Clinic } from '../demo/clinic.js';
 import { DemoFleet } from '../demo/demo-fleet.js';
 import { inJson, inWords, type Narrator } from '../demo/narrator.js';
-import { SCENES, stage } from '../demo/scenes.js';
+import { type Scene, SCENES, stage } from '../demo/scenes.js';
 import { durationOption } from '../flag-values.js';
 import { untilStopped } from '../until-stopped.js';
 
 const READ_EVERY_MS = 20;
 const WRITE_EVERY_MS = 2000;
-const LONGEST_SCENE_MS = 10_000;
-const LINES_PER_SCENE = 4;
+/** A line lasts at least this long if there is time, as the job that it holds cannot be quicker. */
+const LINE_MS = 3000;
+const JOB_SHARE = 1 / 3;
+const JUST_BEFORE_MS = 250;
 
 /** Plays the scenes in turn, and again for as long as there is time. */
 async function play(
@@ -27,17 +29,29 @@ async function play(
     setInterval(() => clinic.read(), READ_EVERY_MS),
     setInterval(() => clinic.write(), WRITE_EVERY_MS),
   ];
-  const rounds = Math.ceil(duration / (SCENES.length * LONGEST_SCENE_MS));
-  const lineMs = duration / (rounds * SCENES.length * LINES_PER_SCENE);
+  const lines = SCENES.reduce((sum, scene) => sum + scene.lines, 0);
+  const rounds = Math.max(1, Math.floor(duration / (lines * LINE_MS)));
+  const lineMs = duration / (rounds * lines);
+  // Each wait ends at a fixed time, so that the job keeps to its schedule.
+  let due = performance.now();
+  const wait = (ms: number): Promise<void> =>
+    sleep(Math.max(0, (due += ms) - performance.now()), undefined, { signal });
+
+  const playLine = async (scene: Scene): Promise<void> => {
+    await wait(lineMs / 2);
+    const node = fleet.nodes.find(({ name }) => name === scene.job);
+    node?.send({ type: 'stall', ms: JOB_SHARE * lineMs });
+    const beforeJob = node && clinic.latestAnswers(JUST_BEFORE_MS);
+    await wait(lineMs / 2);
+    narrator.count(scene, { ...clinic.takeCount(), beforeJob });
+  };
+
   try {
     for (let round = 0; round < rounds; round++) {
       for (const scene of SCENES) {
         stage(scene, fleet.nodes);
         narrator.scene(scene);
-        for (let line = 0; line < LINES_PER_SCENE; line++) {
-          await sleep(lineMs, undefined, { signal });
-          narrator.count(scene, clinic.takeCount());
-        }
+        for (let line = 0; line < scene.lines; line++) await playLine(scene);
       }
     }
   } finally {

@@ -7,6 +7,8 @@ export interface Count {
   failed: number;
   /** Reads from an older block than one that had finished before they began. */
   stale: number;
+  /** The nodes that answered in the last moments before a job began. */
+  readonly beforeJob?: readonly string[];
 }
 
 export const RECORDS = '/api/chains/records';
@@ -16,6 +18,7 @@ const NOTES = ['blood pressure 120/80', 'influenza vaccine given', 'cholesterol 
 /** The demo's clients: they read patients' records, and add a note now and then. */
 export class Clinic {
   private count: Count = { answered: {}, failed: 0, stale: 0 };
+  private answers: { node: string; at: number }[] = [];
   private newest = 0;
   private notes = 0;
 
@@ -24,7 +27,13 @@ export class Clinic {
   takeCount(): Count {
     const { count } = this;
     this.count = { answered: {}, failed: 0, stale: 0 };
+    this.answers = [];
     return count;
+  }
+
+  /** The node behind each read that was answered in the last `ms`. */
+  latestAnswers(ms: number): string[] {
+    return this.answers.filter(({ at }) => performance.now() - at < ms).map(({ node }) => node);
   }
 
   read(): void {
@@ -34,6 +43,7 @@ export class Clinic {
       if (!answer) return;
       const { answered } = this.count;
       answered[answer.node] = (answered[answer.node] ?? 0) + 1;
+      this.answers.push({ node: answer.node, at: performance.now() });
       if (answer.height < newest) this.count.stale++;
       this.newest = Math.max(this.newest, answer.height);
     });

@@ -37,7 +37,12 @@ export class DemoFleet {
   /** Resolves once the balancer serves and has heard from every agent. */
   async start(signal: AbortSignal): Promise<Addresses> {
     this.nodes = await NodeProcess.startFleet(
-      new SimulatedChain({ blockTime: BLOCK_TIME_MS, height: 5000, recordsHeight: 1200 }).options,
+      new SimulatedChain({
+        blockTime: BLOCK_TIME_MS,
+        steady: true,
+        height: 5000,
+        recordsHeight: 1200,
+      }).options,
       NODE_NAMES.map((name) => ({ name, queryMs: QUERY_MS })),
     );
     const addresses = await this.serve();

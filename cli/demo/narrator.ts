@@ -26,7 +26,7 @@ export const inWords: Narrator = {
 Each line shows which nodes answered the latest reads.`);
   },
   scene: ({ caption }) => console.log(`\n${caption}`),
-  count(_, { answered, failed, stale }) {
+  count({ job }, { answered, failed, stale, beforeJob }) {
     const total = Object.values(answered).reduce((sum, reads) => sum + reads, 0);
     const bars = NODE_NAMES.map((name) => {
       const share = (answered[name] ?? 0) / Math.max(1, total);
@@ -34,5 +34,8 @@ Each line shows which nodes answered the latest reads.`);
       return `${name} ${bar} ${(share * 100).toFixed(0).padStart(3)}%`;
     });
     console.log(`  ${bars.join('  ')}  ${stale} stale, ${failed} failed`);
+    if (!beforeJob) return;
+    const reads = beforeJob.filter((node) => node === job).length;
+    console.log(`    Just before its job, ${job} had ${reads} of ${beforeJob.length} reads.`);
   },
 };

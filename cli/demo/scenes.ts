@@ -3,17 +3,39 @@ import type { NodeProcess } from '../../src/simulator/node-process.js';
 export interface Scene {
   readonly name: string;
   readonly caption: string;
+  /** How long it lasts, in lines of output. */
+  readonly lines: number;
   /** The node that gets no new blocks. */
   readonly behind?: string;
   /** The node whose core is taken by other work. */
   readonly busy?: string;
+  /** The node that stops to run a job in the middle of each line. */
+  readonly job?: string;
 }
 
 export const SCENES: readonly Scene[] = [
-  { name: 'calm', caption: 'All three nodes are well.' },
-  { name: 'behind', caption: 'Node c falls behind, and its records go stale.', behind: 'c' },
-  { name: 'busy', caption: "Node c has caught up. Other work takes 90% of b's core.", busy: 'b' },
-  { name: 'recovered', caption: 'The other work on b has ended.' },
+  { name: 'calm', lines: 2, caption: 'All three nodes are well.' },
+  {
+    name: 'behind',
+    lines: 3,
+    caption: 'Node c falls behind, and its records go stale.',
+    behind: 'c',
+  },
+  {
+    name: 'busy',
+    lines: 3,
+    caption: "Node c has caught up. Other work takes 90% of b's core.",
+    busy: 'b',
+  },
+  { name: 'recovered', lines: 2, caption: 'The other work on b has ended.' },
+  {
+    name: 'foreseen',
+    lines: 10,
+    caption:
+      'Node c stops for a job on a timer, once in each line. When the forecaster has learnt\n' +
+      'the schedule, traffic leaves c before the job starts, and no read is caught.',
+    job: 'c',
+  },
 ];
 
 export function stage({ behind, busy }: Scene, nodes: readonly NodeProcess[]): void {

@@ -16,6 +16,7 @@ function obey(node: SimulatedNode, command: Command): void {
     const { ledger, transaction } = command.write;
     node.chain[ledger].transactions.add(transaction);
   }
+  if (command.type === 'stall') spin(command.ms);
   if (command.type === 'busy') {
     clearInterval(busyTimer);
     const ms = command.share * BUSY_PERIOD_MS;

@@ -11,6 +11,8 @@ export type Command =
   | { type: 'lag' | 'fallBehind'; ledger: LedgerName; blocks: number }
   /** Spends this share of the process's core on work that is not queries. */
   | { type: 'busy'; share: number }
+  /** Spends this long on such work without a break, as a checkpoint would. */
+  | { type: 'stall'; ms: number }
   | { type: 'replicate'; write: AppliedWrite };
 
 export type Report = { type: 'listening'; url: string } | { type: 'write'; write: AppliedWrite };

@@ -1,0 +1,34 @@
+import type { Clock, Timer } from '../../src/clock.js';
+
+/** Jumps from one timer to the next, so that minutes pass in a moment. */
+export class VirtualClock implements Clock {
+  private time = 0;
+  /** Latest first. */
+  private readonly timers: { due: number; action: () => void }[] = [];
+
+  now = (): number => this.time;
+  wall = (): number => Date.UTC(2027, 0, 1) + this.time;
+
+  after(ms: number, action: () => void): Timer {
+    const { timers } = this;
+    const timer = { due: this.time + ms, action };
+    timers.splice(timers.findLastIndex(({ due }) => due > timer.due) + 1, 0, timer);
+    return {
+      cancel() {
+        const index = timers.lastIndexOf(timer);
+        if (index >= 0) timers.splice(index, 1);
+      },
+    };
+  }
+
+  async runUntil(time: number): Promise<void> {
+    while ((this.timers.at(-1)?.due ?? Infinity) <= time) {
+      const { due, action } = this.timers.pop()!;
+      this.time = due;
+      action();
+      // Promises that the timer settled must run before time moves on.
+      await Promise.resolve();
+    }
+    this.time = time;
+  }
+}
