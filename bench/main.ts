@@ -19,6 +19,10 @@ import { soak } from './balancing/soak.js';
 import { readBusyTraces } from './balancing/traces.js';
 import { training } from './balancing/training.js';
 import { bitcoin } from './bitcoin/benchmark.js';
+import { batch, evm } from './evm/cpu.js';
+import { fastChain } from './evm/fast-chain.js';
+import { idleBackup } from './evm/idle-backup.js';
+import { logRange } from './evm/log-range.js';
 import { figure, publish, tidy } from './harness/report.js';
 import { Scope } from './harness/scope.js';
 import { plan } from './plan/plan.js';
@@ -43,7 +47,12 @@ const BENCHMARKS = {
   stale,
   probe,
   plan,
+  'fast-chain': fastChain,
+  'log-range': logRange,
+  'idle-backup': idleBackup,
   explorer,
+  batch,
+  evm,
   cpu,
   bitcoin,
   scale,

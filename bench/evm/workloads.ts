@@ -16,6 +16,7 @@ export interface Workload {
   prepare(scope: Scope, url: string, fleet: EvmFleet): Promise<() => Promise<void>>;
 }
 
+export const JSON_TYPE = { 'content-type': 'application/json' };
 const BATCH = 100;
 const SUBSCRIBERS = 1000;
 const BLOCKS = 15;
@@ -23,7 +24,7 @@ const CONNECTING_AT_ONCE = 100;
 
 let serial = 0;
 /** Each is unlike any other, so that none is cached or merged. */
-function uniqueCall(): string {
+export function uniqueCall(): string {
   const data = `0x70a08231${(++serial).toString(16).padStart(64, '0')}`;
   return requestText(
     { id: `${serial}`, version: '2.0' },
@@ -38,7 +39,6 @@ function posts(
   nextBody: () => string,
   isRight: (answer: Buffer) => boolean,
 ): Workload {
-  const headers = { 'content-type': 'application/json' };
   return {
     name,
     count,
@@ -50,7 +50,7 @@ function posts(
           const { body } = await pool.request({
             method: 'POST',
             path: '/',
-            headers,
+            headers: JSON_TYPE,
             body: nextBody(),
           });
           const answer = Buffer.from(await body.arrayBuffer());
@@ -95,14 +95,15 @@ const subscribers: Workload = {
   },
 };
 
+export const batches = posts(
+  'Batches of 100',
+  { count: 600, clients: 8 },
+  () => listText(Array.from({ length: BATCH }, uniqueCall)),
+  hasResults(BATCH),
+);
+
 export const workloads: readonly Workload[] = [
   posts('Single calls', { count: 6400, clients: 32 }, uniqueCall, hasResults(1)),
-  posts(
-    'Batches of 100',
-    { count: 40, clients: 2 },
-    () => listText(Array.from({ length: BATCH }, uniqueCall)),
-    hasResults(BATCH),
-  ),
   posts(
     '20 MB results',
     { count: 12, clients: 2 },

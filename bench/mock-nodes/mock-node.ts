@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { systemClock } from '../../src/clock.js';
+import { systemClock, type Clock } from '../../src/clock.js';
 import { LedgerCopy } from '../../src/simulator/chain/ledger-copy.js';
 import type { Ledger } from '../../src/simulator/chain/ledger.js';
 
@@ -81,8 +81,9 @@ export class MockNode {
     readonly name: string,
     ledger: Ledger,
     public api: MockApi,
+    private readonly clock: Clock = systemClock,
   ) {
-    this.copy = new LedgerCopy('main', ledger, systemClock);
+    this.copy = new LedgerCopy('main', ledger, clock);
   }
 
   get url(): string {
@@ -128,7 +129,7 @@ export class MockNode {
     else if (fault === 'html') response.writeHead(200, { 'content-type': 'text/html' }).end('<p>');
     else {
       const { padsTo, clockAheadMs = 0 } = this.faults;
-      const date = new Date(Date.now() + clockAheadMs).toUTCString();
+      const date = new Date(this.clock.wall() + clockAheadMs).toUTCString();
       const labels = { 'x-sim-node': this.name, 'x-sim-height': height, date };
       const whole = padsTo && !isProbe ? padded(body.toString(), padsTo) : body;
       response.writeHead(status, { 'content-type': 'application/json', ...labels, ...headers });
@@ -140,7 +141,12 @@ export class MockNode {
 const padded = (json: string, bytes: number): string =>
   json.slice(0, -1).padEnd(bytes - 1) + json.slice(-1);
 
-export function startMockNodes(count: number, ledger: Ledger, api: MockApi): Promise<MockNode[]> {
+export function startMockNodes(
+  count: number,
+  ledger: Ledger,
+  api: MockApi,
+  clock?: Clock,
+): Promise<MockNode[]> {
   const names = Array.from({ length: count }, (_, index) => String.fromCharCode(0x61 + index));
-  return Promise.all(names.map((name) => new MockNode(name, ledger, api).start()));
+  return Promise.all(names.map((name) => new MockNode(name, ledger, api, clock).start()));
 }
