@@ -2,8 +2,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { isAmbiguous, normalizePath } from '../../src/chains/normalize-path.js';
 import { RoutePattern } from '../../src/config/route-rules.js';
+import { fuzzing } from '../support/fuzzing.js';
 
-const seeded = { seed: 1, numRuns: 500 };
+const seeded = fuzzing(500);
 const letter = (character: string) =>
   fc.constantFrom(character, character.toUpperCase(), `%${character.charCodeAt(0).toString(16)}`);
 const separator = fc.constantFrom('/', '//', '/./', '/x/../', '/%2e/', '/x/%2E%2e/');

@@ -5,11 +5,9 @@ import { foundry } from 'viem/chains';
 import { expect, onTestFinished, test } from 'vitest';
 import { WebSocket } from 'ws';
 import { startBalancer } from '../support/balancer.js';
-import { AnvilNetwork, startAnvil } from './anvil.js';
+import { AnvilNetwork, KEY, startAnvil } from './anvil.js';
 import { call, connect } from './mock-pool.js';
 
-/** The first of anvil's published development accounts. */
-const KEY = '0xac0974bec39a17e36ba4a6b4d238ff944bacb478cbed5efcae784d7bf4f2ff80';
 const SIGNATURES = [
   'function set(uint256)',
   'function get() view returns (uint256)',

@@ -5,16 +5,21 @@ import { createInterface } from 'node:readline';
 import { onTestFinished } from 'vitest';
 import { call } from './mock-pool.js';
 
+/** The first of anvil's published development accounts. */
+export const KEY = '0xac0974bec39a17e36ba4a6b4d238ff944bacb478cbed5efcae784d7bf4f2ff80';
+
 const GENESIS = 1_700_000_000;
-const FLAGS = `--host 127.0.0.1 --port 0 --no-mining --hardfork prague --timestamp ${GENESIS}`;
+const FLAGS = `--host 127.0.0.1 --port 0 --hardfork prague --timestamp ${GENESIS}`;
 
 /** The package's own launcher would leave the node running when it is killed. */
 const binary = createRequire(import.meta.url).resolve(
   `@foundry-rs/anvil-${process.platform}-${process.arch.replace('x64', 'amd64')}/bin/anvil`,
 );
 
-export async function startAnvil(name: string, lag: number) {
-  const child = spawn(binary, FLAGS.split(' '), { stdio: ['ignore', 'pipe', 'inherit'] });
+export async function startAnvil(name: string, lag: number, flags = '--no-mining') {
+  const child = spawn(binary, `${FLAGS} ${flags}`.trim().split(' '), {
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
   const exited = once(child, 'exit');
   const kill = async () => void (child.kill('SIGKILL'), await exited);
   onTestFinished(kill);

@@ -116,6 +116,24 @@ test('methods that control a node or use its keys are denied unless a rule allow
   expect(seen).toHaveLength(3);
 });
 
+test('reads with alarming names are served, and a denial names its method', async () => {
+  const { rpc, stub } = await startEvmPool([0, 0, 0]);
+  for (const method of [
+    'debug_traceBlock',
+    'debug_traceCallMany',
+    'eth_baseFee',
+    'hardhat_metadata',
+  ]) {
+    let asked = 0;
+    // Only a read is asked again after its answer was lost.
+    stub(method, () => (asked++ === 0 ? { raw: { body: '<html>' } } : { result: method }));
+    expect((await rpc(method)).result).toBe(method);
+  }
+  expect((await rpc('reth_jit', 'enable')).error.message).toBe(
+    'reth_jit is denied by the balancer',
+  );
+});
+
 test('credentials in a node URL stay out of status and errors', async () => {
   const { nodes, reload, status, ask, stateOf, balancer } = await startEvmPool([0]);
   const url = `${nodes[0]!.url.replace('//', '//user:hunter2@')}/v3/hunter2?key=hunter2`;

@@ -6,6 +6,7 @@ import {
   startMockNodes,
   type MockAnswer,
   type MockApi,
+  type MockLimits,
   type MockNode,
   type MockRequest,
 } from '../../bench/mock-nodes/mock-node.js';
@@ -13,8 +14,23 @@ import { SimulatedChain } from '../../src/simulator/chain/simulated-chain.js';
 import { startBalancer } from '../support/balancer.js';
 
 type Settings = Record<string, unknown>;
+type PoolSettings = Settings & {
+  nodes?: Record<string, Settings>;
+  limits?: MockLimits[];
+  height?: number;
+};
 
 export const hex = (value: number) => `0x${value.toString(16)}`;
+export const ACCOUNT = `0x${'1'.repeat(40)}`;
+export const error = (message: string, code = -32000) => ({ error: { code, message } });
+export const nodesOf = (calls: { node: string }[]) =>
+  [...new Set(calls.map(({ node }) => node))].sort();
+export const times = <Result>(count: number, action: (index: number) => Promise<Result>) =>
+  Promise.all(Array.from({ length: count }, (_, index) => action(index)));
+/** The distinct results of some replies, or their errors. */
+export const resultsOf = (replies: Json[]) => [
+  ...new Set(replies.map((reply) => reply.result ?? reply.error)),
+];
 export const call = (method: string, params: unknown[] = [], id: unknown = 1) => ({
   jsonrpc: '2.0',
   id,
@@ -26,14 +42,15 @@ export const call = (method: string, params: unknown[] = [], id: unknown = 1) =>
 export async function startMockPool(
   api: MockApi,
   lags: number[],
-  { nodes: extras = {}, ...pool }: Settings & { nodes?: Record<string, Settings> },
+  { nodes: extras = {}, limits = [], height = 1000, ...pool }: PoolSettings,
 ) {
-  const ledger = new SimulatedChain({ blockTime: 1000, forging: 'manual', height: 1000 }).main;
+  const ledger = new SimulatedChain({ blockTime: 1000, forging: 'manual', height }).main;
   const nodes = await startMockNodes(lags.length, ledger, api);
   onTestFinished(async () => void (await Promise.all(nodes.map((node) => node.stop()))));
   const seen: (MockRequest & { node: string })[] = [];
   nodes.forEach((node, index) => {
     node.copy.lag(lags[index]!);
+    node.limits = limits[index] ?? {};
     node.onRequest = (request) => seen.push({ ...request, node: node.name });
   });
   const listed = nodes.map(({ name, url }) => ({ name, url, ...extras[name] }));
@@ -49,18 +66,20 @@ export async function startMockPool(
 type Json = any;
 type Said = Record<string, unknown> & { raw?: MockAnswer };
 
-export async function startEvmPool(lags = [0, 0, 0], settings: Settings = {}) {
+export async function startEvmPool(lags = [0, 0, 0], settings: PoolSettings = {}) {
   const pool = await startMockPool(evmApi, lags, { chain: 'evm', ...settings });
   const headers = { 'content-type': 'application/json' };
   return {
     ...pool,
     rpc: async (method: string, ...params: unknown[]) =>
       (await pool.ask('/', { json: call(method, params) })).json,
+    /** What status says that a node is known to lack or keep. */
+    known: (name: string) => JSON.stringify(pool.node(name)),
     post: (body: string) => pool.ask('/', { method: 'POST', headers, body }),
     /** The calls of this method that reached a node. */
     calls: (method: string) =>
       pool.seen
-        .map(({ node, body }) => ({ node, ...JSON.parse(body) }))
+        .flatMap(({ node, body }) => [JSON.parse(body)].flat().map((asked) => ({ node, ...asked })))
         .filter((asked) => asked.method === method),
     /** Has the nodes answer one method differently. */
     stub(
@@ -70,13 +89,18 @@ export async function startEvmPool(lags = [0, 0, 0], settings: Settings = {}) {
     ) {
       for (const node of nodes) {
         const { api } = node;
-        node.api = async (request) => {
+        const answer = async (request: MockRequest): Promise<MockAnswer> => {
           const asked = JSON.parse(request.body);
+          if (Array.isArray(asked) && request.body.includes(`"${method}"`)) {
+            const parts = asked.map((one) => answer({ ...request, body: JSON.stringify(one) }));
+            return { body: `[${(await Promise.all(parts)).map(({ body }) => body)}]` };
+          }
           if (asked.method !== method) return api(request, node);
           const { raw, status, ...said } = await say(asked.params, node);
           const body = JSON.stringify({ jsonrpc: '2.0', id: asked.id, ...said });
           return raw ?? { status: status as number, body };
         };
+        node.api = answer;
       }
     },
   };

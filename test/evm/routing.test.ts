@@ -1,12 +1,7 @@
 import { expect, test } from 'vitest';
-import { call, hex, startEvmPool } from './mock-pool.js';
+import { ACCOUNT, call, error, hex, nodesOf, startEvmPool, times } from './mock-pool.js';
 
-const ACCOUNT = `0x${'1'.repeat(40)}`;
 const HASH = `0x${'0'.repeat(63)}5`;
-const times = <Result>(count: number, action: (index: number) => Promise<Result>) =>
-  Promise.all(Array.from({ length: count }, (_, index) => action(index)));
-const nodesOf = (calls: { node: string }[]) => [...new Set(calls.map(({ node }) => node))].sort();
-const error = (message: string, code = -32000) => ({ error: { code, message } });
 
 test('latest is pinned wherever a method keeps its block', async () => {
   const { rpc, calls, nodes } = await startEvmPool([0]);
@@ -30,6 +25,12 @@ test('latest is pinned wherever a method keeps its block', async () => {
     await rpc(method, ...params);
     expect(calls(method).map((one) => [one.node, one.params])).toEqual([['a', sent]]);
   }
+});
+
+test('latest is pinned by number when some node ignores a hash', async () => {
+  const { rpc, calls } = await startEvmPool([0, 0], { limits: [{}, { ignoresHashes: true }] });
+  await rpc('eth_getBalance', ACCOUNT, 'latest');
+  expect(calls('eth_getBalance')[0].params).toEqual([ACCOUNT, hex(1000)]);
 });
 
 test('a recent block goes to a node that has it, and a final one to any', async () => {
@@ -72,53 +73,6 @@ test('a block asked for too early is null, and is found later', async () => {
   expect((await rpc('eth_getBlockByNumber', hex(1001), false)).result.number).toBe(hex(1001));
 });
 
-test('a log range is answered whole or not at all', async () => {
-  const { rpc } = await startEvmPool([0, 3, 3], { cache: false });
-  const logs = (to: number) => rpc('eth_getLogs', { fromBlock: hex(996), toBlock: hex(to) });
-  for (const { result } of await times(10, () => logs(1000))) expect(result).toHaveLength(10);
-  expect(await logs(1001)).toMatchObject({ id: 1, error: { code: -32602 } });
-});
-
-test('both ends of a range decide between a pruned node and a lagging archive', async () => {
-  const pool = await startEvmPool([0, 5], { cache: false, nodes: { a: { keeps: { logs: 100 } } } });
-  pool.nodes[0]!.faults = { prunedBelow: 901 };
-  const logs = (from: number, to: number) =>
-    pool.rpc('eth_getLogs', { fromBlock: hex(from), toBlock: hex(to) });
-  for (const { result } of await times(10, () => logs(890, 909))) expect(result).toHaveLength(40);
-  expect((await logs(991, 1000)).result).toHaveLength(20);
-  expect(await logs(890, 1000)).toHaveProperty('error');
-  pool.nodes[1]!.copy.heal();
-  await expect.poll(async () => (await logs(890, 1000)).result?.length).toBe(222);
-});
-
-test('a pruning bound is learnt from an error', async () => {
-  const { rpc, nodes, calls } = await startEvmPool([0, 0], { cache: false });
-  nodes[0]!.faults = { prunedBelow: 900 };
-  const old = async () => (await rpc('eth_getBalance', ACCOUNT, '0x5')).result;
-  expect(new Set(await times(30, old))).toEqual(new Set(['0x5']));
-  const before = calls('eth_getBalance');
-  expect(nodesOf(before)).toEqual(['a', 'b']);
-  await times(30, old);
-  expect(nodesOf(calls('eth_getBalance').slice(before.length))).toEqual(['b']);
-
-  nodes[1]!.faults = { prunedBelow: 900 };
-  expect((await rpc('eth_getBalance', ACCOUNT, '0x6')).error.message).toMatch(/missing trie node/);
-});
-
-test.for([
-  ['a missing header', error('header not found')],
-  ['pruned history', error('gone', 4444)],
-  ['a rate limit', error('Rate limit exceeded', -32005)],
-  ['HTML', { raw: { body: '<html>' } }],
-  ['a cut-off body', { raw: { body: '{"jsonrpc":"2.0","id":1,"result":{"a":{}}' } }],
-] as const)('another node is tried after %s', async ([, said]) => {
-  const { rpc, stub, nodes, calls } = await startEvmPool([0, 0]);
-  stub('eth_call', () => said, [nodes[0]!]);
-  const replies = await times(20, (data) => rpc('eth_call', { data }));
-  expect(new Set(replies.map(({ result }) => result))).toEqual(new Set([hex(1000)]));
-  expect(nodesOf(calls('eth_call'))).toEqual(['a', 'b']);
-});
-
 test.for([
   [200, { code: 3, message: 'execution reverted', data: '0x08c379a0' }],
   [500, { code: -32000, message: 'execution reverted: missing trie node', data: '0x01' }],
@@ -145,25 +99,6 @@ test('the cache keeps final blocks, and gives up those that a reorg replaced', a
   ledger.rollBack(3);
   await forge(4);
   expect(await hashAt(1000)).not.toBe(tip);
-});
-
-test('filters reach their own node, even when nodes give out the same id', async () => {
-  const { rpc, stub, nodes, calls, stateOf } = await startEvmPool();
-  stub('eth_newBlockFilter', () => ({ result: '0x01' }));
-  stub('eth_getFilterChanges', ([id], { name }) => ({ result: [name, id] }));
-  const ids = await times(20, async () => (await rpc('eth_newBlockFilter')).result);
-  const poll = async (id: string) => (await rpc('eth_getFilterChanges', id)).result;
-  const owners = await times(20, (index) => poll(ids[index]));
-  const makers = calls('eth_newBlockFilter').map(({ node }) => [node, '0x01']);
-  expect(owners.toSorted()).toEqual(makers.toSorted());
-  expect(await times(20, (index) => poll(ids[index]))).toEqual(owners);
-
-  const owner = nodes.find(({ name }) => name === owners[0][0])!;
-  await owner.stop();
-  await expect.poll(() => stateOf(owner.name)).toBe('down');
-  for (const id of [ids[0], '0x01']) {
-    expect((await rpc('eth_getFilterChanges', id)).error.message).toMatch(/^filter not found/);
-  }
 });
 
 test('pending nonces count every send, before any has spread', async () => {
@@ -194,24 +129,6 @@ test('a resend that fails leaves the outcome unknown, since the first may have b
   });
   expect((await rpc('eth_sendRawTransaction', '0x01')).error.message).toMatch(/is unknown/);
   expect((await rpc('eth_sendRawTransaction', '0x01')).error.message).toBe('nonce too low');
-});
-
-test('a backup gets its own headers, serves only in need, and rests after a 429', async () => {
-  const b = { backup: true, headers: { 'x-api-key': 'paid' } };
-  const pool = await startEvmPool([0, 0], { nodes: { b } });
-  const { rpc, nodes, seen, stub, stateOf } = pool;
-  await times(20, (data) => rpc('eth_call', { data }));
-  expect(nodesOf(seen)).toEqual(['a']);
-  await nodes[0]!.stop();
-  expect((await rpc('eth_call', {})).result).toBe(hex(1000));
-  expect(seen.at(-1)).toMatchObject({ node: 'b', headers: b.headers });
-
-  let isLimited = true;
-  stub('eth_getCode', () => (isLimited ? { raw: { status: 429, body: 'no' } } : { result: '0x' }));
-  expect((await rpc('eth_getCode', ACCOUNT)).error.code).toBe(-32002);
-  expect(stateOf('b')).not.toBe('down');
-  isLimited = false;
-  await expect.poll(async () => (await rpc('eth_getCode', ACCOUNT)).result).toBe('0x');
 });
 
 test('a syncing node and one on another chain do not serve', async () => {

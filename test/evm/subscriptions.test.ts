@@ -1,6 +1,11 @@
 import { once } from 'node:events';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { evmApi } from '../../bench/mock-nodes/evm-api.js';
 import { EMITTERS } from '../../bench/mock-nodes/evm-chain.js';
+import { jsonAnswer } from '../../src/chains/answer.js';
+import { BlockFollower } from '../../src/chains/evm/subscriptions/block-follower.js';
+import { ManualClock } from '../support/manual-clock.js';
 import { call, connect, hex, startEvmPool } from './mock-pool.js';
 
 const range = (from: number, to: number) =>
@@ -27,6 +32,66 @@ test('blocks that came while no node could answer are all delivered', async () =
   await forge(3);
   nodes[0]!.faults = {};
   await expect.poll(() => heads.results().map((head) => head.number)).toEqual(range(1001, 1003));
+});
+
+test('a logs subscription keeps up with blocks that come faster than a round trip', async () => {
+  const { url, nodes, ledger } = await startEvmPool([0]);
+  const logs = await (await connect(url)).subscribe('logs', { address: EMITTERS[0] });
+  const node = nodes[0]!;
+  const reading = { now: 0, most: 0 };
+  node.api = async (request) => {
+    const isLogs = Number(request.body.includes('eth_getLogs'));
+    reading.most = Math.max(reading.most, (reading.now += isLogs));
+    await sleep(150);
+    reading.now -= isLogs;
+    return evmApi(request, node);
+  };
+  ledger.forge(100);
+  await expect.poll(() => logs.results().map((log) => log.blockNumber)).toEqual(range(1001, 1100));
+  expect(reading.most).toBeGreaterThan(4);
+});
+
+test.for([
+  ["the block's receipts", undefined],
+  ['each receipt', /BlockReceipts/],
+  ["the subscriber's own filter", /Receipt/],
+] as const)("logs that pass the node's cap are delivered from %s", async ([, lacks]) => {
+  const { url, forge } = await startEvmPool([0], { limits: [{ logResults: 1, lacks }] });
+  const logs = await (await connect(url)).subscribe('logs', { address: EMITTERS[1] });
+  await forge(3);
+  await expect.poll(() => logs.results().map((log) => log.blockNumber)).toEqual(range(1001, 1003));
+});
+
+test('a subscription whose logs no node will give ends with an error, and others go on', async () => {
+  const { url, forge } = await startEvmPool([0], { limits: [{ logResults: 1, lacks: /Receipt/ }] });
+  const [greedy, modest] = [await connect(url), await connect(url)];
+  await greedy.subscribe('logs');
+  const logs = await modest.subscribe('logs', { address: EMITTERS[0] });
+  const closed = once(greedy.socket, 'close');
+  await forge(2);
+  expect((await closed).map(String)).toEqual(['1011', expect.stringContaining('block 1001')]);
+  await expect.poll(() => logs.results().map((log) => log.blockNumber)).toEqual(range(1001, 1002));
+});
+
+test('a block that stays unreadable ends the walk, and does not stall it', async () => {
+  const clock = new ManualClock();
+  let [served, wake, failedAt] = [{ height: 1, id: 'a' }, () => {}, 0];
+  const feed = {
+    served: () => served,
+    onServed: (listener: () => void) => ((wake = listener), () => {}),
+    ask: async () => jsonAnswer(200, { id: 1, result: null }),
+    holders: () => [],
+    finality: () => ({}),
+  };
+  new BlockFollower(feed, clock, 10, {
+    read: () => '',
+    added() {},
+    failed: (at) => (failedAt = at),
+  });
+  served = { height: 2, id: 'b' };
+  wake();
+  for (; !failedAt && clock.now() < 60_000; clock.advance(250)) await setImmediate();
+  expect([failedAt, clock.now()]).toEqual([2, 30_250]);
 });
 
 test('a reorg removes logs for those who saw them, and announces the new branch', async () => {

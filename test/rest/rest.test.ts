@@ -97,11 +97,57 @@ test('Cosmos: state that trails the newest block is not served', async () => {
 test('Cosmos: HTML and cut-off answers fail over, and valid errors pass', async () => {
   const { ask, nodes, seen } = await startCosmos([0, 0, 0]);
   expect((await ask('/cosmos/nothing')).json.code).toBe(12);
-  expect(seen).toHaveLength(1);
+  expect(seen).toHaveLength(3);
   nodes[0]!.faults = { answer: 'html' };
   nodes[1]!.faults = { answer: 'cut-off' };
   for (const { json } of await twenty(() => ask(BALANCE))) expect(json.balances).toHaveLength(1);
   expect((await ask('/cosmos/tx/v1beta1/simulate', { json: {} })).status).toBe(200);
+});
+
+test('Cosmos: a read waits while the state trails the newest block on every node', async () => {
+  const { ask, nodes, forge } = await startCosmos([0, 0]);
+  let isApplied = false;
+  for (const node of nodes) {
+    node.api = (request) => cosmosApi(isApplied ? request : { ...request, ...at(1000) }, node);
+  }
+  await forge();
+  setTimeout(() => (isApplied = true), 500);
+  for (const { json } of await twenty(() => ask(BALANCE)))
+    expect(json.balances[0].amount).toBe('1001');
+});
+
+test('Cosmos: what a pruned node lacks comes from the archive, and its bounds are learnt', async () => {
+  const { ask, nodes, node } = await startCosmos([0, 0, 0]);
+  for (const pruned of nodes.slice(1)) {
+    pruned.limits = { keepsFrom: { blocks: 800 } };
+    pruned.faults = { prunedBelow: 900 };
+  }
+  for (const path of ['/cosmos/tx/v1beta1/txs/5', `${TENDERMINT}/blocks/5`, BALANCE]) {
+    for (const { status } of await twenty(() => ask(path, at(5)))) expect(status, path).toBe(200);
+  }
+  await expect.poll(() => JSON.stringify([node('b'), node('c')])).toMatch(/state from block 900/);
+  expect((await ask('/cosmos/tx/v1beta1/txs/5000')).status).toBe(404);
+});
+
+test.for([500, 501, 403])(
+  "Cosmos: one node's own error %i never reaches a client",
+  async (status) => {
+    const { ask, nodes } = await startCosmos([0, 0]);
+    nodes[0]!.api = (request, node) =>
+      request.url === BALANCE ? { status, body: '{"code":13}' } : cosmosApi(request, node);
+    for (const answer of await twenty(() => ask(BALANCE))) expect(answer.status).toBe(200);
+  },
+);
+
+test('Cosmos: a large answer is judged by its head and first bytes', async () => {
+  const { ask, nodes } = await startCosmos([0, 0, 0]);
+  for (const node of nodes) node.faults = { padsTo: 2e6 };
+  nodes[0]!.api = (request, node) => cosmosApi({ ...request, ...at(600) }, node);
+  nodes[1]!.api = (request, node) =>
+    request.url === BALANCE ? { body: '<html>' } : cosmosApi(request, node);
+  for (let round = 0; round < 6; round++) {
+    expect((await ask(BALANCE)).json.balances[0].amount).toBe('1000');
+  }
 });
 
 test('a probe that names a wrong field says which', async () => {
