@@ -23,7 +23,7 @@ const HEAD = [
   'Short: plan',
   'Short: last hour',
   'Node-hours ÷ last hour',
-  'Forecasters',
+  'Served by, 1 to 8 hours ahead',
 ];
 
 /**
@@ -54,8 +54,9 @@ function summary(replays: readonly ReplayedHour[][]): string[] {
   const total = (by: 'plan' | 'rule', of: keyof Sized): number =>
     results.reduce((sum, result) => sum + result[by][of], 0);
   const hours = replays.flat();
-  const shares = groupBy(hours, ({ forecaster }) => forecaster).map(
-    ([name, own]) => `${name} ${Math.round((100 * own.length) / hours.length)}%`,
+  const served = hours.flatMap(({ forecasters }) => forecasters);
+  const shares = groupBy(served, (name) => name).map(
+    ([name, own]) => `${name} ${Math.round((100 * own.length) / served.length)}%`,
   );
   return [
     ...[

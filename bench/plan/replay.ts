@@ -3,6 +3,7 @@ import {
   DEMAND_SLOTS,
   forecastHours,
   isTrainingDue,
+  NETWORK_HOURS,
   trainNetworks,
   type Networks,
 } from '../../src/plan/networks.js';
@@ -13,7 +14,8 @@ export interface ReplayedHour {
   readonly actual: number;
   readonly lastHour: number;
   readonly planned: number;
-  readonly forecaster: string;
+  /** Who served each of the hours ahead for which the networks compete. */
+  readonly forecasters: readonly string[];
 }
 
 export interface Sized {
@@ -35,11 +37,17 @@ export async function replay(
       values: values.subarray(Math.max(0, now - DEMAND_SLOTS), now),
     };
     if (isTrainingDue(past, networks)) networks = await trainNetworks(past, 'peak');
-    const [next] = await forecastHours(past, 'peak', 1, networks);
+    const ahead = await forecastHours(past, 'peak', NETWORK_HOURS, networks);
+    const [next] = ahead;
     const actual = ofHour(values, now, 'peak');
     if (!next || Number.isNaN(actual)) continue;
     const lastHour = ofHour(values, now - HOUR, 'peak');
-    hours.push({ actual, lastHour, planned: next.high, forecaster: next.forecaster });
+    hours.push({
+      actual,
+      lastHour,
+      planned: next.high,
+      forecasters: ahead.map(({ forecaster }) => forecaster),
+    });
   }
   return hours;
 }

@@ -8,7 +8,7 @@ import { HOUR, measuredSlots, ofHour, SLOT_MS, WEEK, type Slots, type Statistic 
 /** How much of a pool's demand is read. BiLSTM is told the day of the week once it has three. */
 export const DEMAND_SLOTS = 4 * WEEK;
 /** The networks compete for this many hours ahead: BC-LSTM's spans of 1, 1, 2 and 4 hours. */
-const NETWORK_HOURS = 8;
+export const NETWORK_HOURS = 8;
 /** Demand is sized by its peaks, and a node's own load by its means. */
 const ENTRANTS: Record<Statistic, readonly string[]> = {
   peak: ['bilstm', 'bc-lstm'],

@@ -2,8 +2,8 @@ import { comingHours } from './coming-hours.js';
 import { SLOT_MS, slotsOf, WEEK } from './slots.js';
 
 const OUTLOOK_HOURS = 6;
-/** How many five-minute rollups `outlook` can use. */
-export const OUTLOOK_ROLLUPS = 2 * WEEK;
+/** How many five-minute rollups `outlook` reads. A second week forecasts a node no better. */
+export const OUTLOOK_ROLLUPS = WEEK;
 
 /**
  * Expected mean residual load for each of the coming hours, from five-minute rollups (`at` and
