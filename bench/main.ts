@@ -25,6 +25,7 @@ import { idleBackup } from './evm/idle-backup.js';
 import { logRange } from './evm/log-range.js';
 import { figure, publish, tidy } from './harness/report.js';
 import { Scope } from './harness/scope.js';
+import { isolation, overload } from './isolation/isolation.js';
 import { plan } from './plan/plan.js';
 
 const PAGE = fileURLToPath(new URL('../../docs/benchmarks.md', import.meta.url));
@@ -55,6 +56,8 @@ const BENCHMARKS = {
   evm,
   cpu,
   bitcoin,
+  isolation,
+  overload,
   scale,
   training,
 };
@@ -63,6 +66,8 @@ const NEED_THE_MACHINE: readonly Name[] = [
   'hog',
   'explorer',
   'cpu',
+  'isolation',
+  'overload',
   'bitcoin',
   'scale',
   'training',

@@ -74,7 +74,8 @@ export class HttpRequest implements Work {
     const { request } = this;
     const { socket } = request;
     this.phase = 'queued';
-    if (!this.memory.grow(REQUEST_BYTES + (hasBody(request) ? BUFFERED_BODY_BYTES : 0))) {
+    const length = hasBody(request) ? Number(request.headers['content-length'] ?? Infinity) : 0;
+    if (!this.memory.grow(REQUEST_BYTES + Math.min(length, BUFFERED_BODY_BYTES))) {
       // A refusal would have to wait for its turn too, so only closing frees anything.
       if (!socket.destroyed)
         reportEarlyEnd(this.context, this.trace, this.head, refusals.overBudget);

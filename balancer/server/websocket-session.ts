@@ -44,8 +44,10 @@ export class WebSocketSession implements OpenSocket {
   /** The adapter's own kinds of call, such as a subscription, whose effect outlasts them. */
   private readonly standing = new Map<string, Call>();
   private readonly waiting: (() => void)[] = [];
-  /** Bytes that have arrived, and that the adapter has not yet turned into calls. */
-  private unread = 0;
+  /** The bytes of a message that is still arriving. */
+  private arriving = 0;
+  /** The bytes of messages that the adapter holds back, having paused the socket. */
+  private heldBack = 0;
   private farewell: Farewell | undefined;
 
   constructor(
@@ -100,12 +102,15 @@ export class WebSocketSession implements OpenSocket {
     });
     socket.once('close', () => pings.cancel());
     socket.on('drain', () => this.wake());
-    socket.prependListener('data', (chunk: Buffer) => (this.unread += chunk.length));
+    socket.prependListener('data', (chunk: Buffer) => {
+      this.arriving += chunk.length;
+      if (!client.isPaused) this.heldBack = 0;
+    });
     socket.on('data', () => this.meter());
     client.on('sent', () => this.meter()).on('error', () => client.terminate());
-    client.on('pong', (data) => (this.unread -= data.length + FRAME_BYTES));
+    client.on('pong', (data) => (this.arriving -= data.length + FRAME_BYTES));
     client.on('ping', (data) => {
-      this.unread -= data.length + FRAME_BYTES;
+      this.arriving -= data.length + FRAME_BYTES;
       if (socket.writableLength === 0) client.pong(data);
     });
 
@@ -118,16 +123,16 @@ export class WebSocketSession implements OpenSocket {
         return refusal;
       },
     });
-    // An adapter that has paused the socket is holding messages back.
-    client.on('message', () => {
-      if (!client.isPaused) this.unread = 0;
+    client.on('message', (message: Buffer) => {
+      this.arriving = 0;
+      if (client.isPaused) this.heldBack += message.length;
     });
   }
 
   /** Counts the socket's buffers. A client that fills them past its share is cut off. */
   private meter(): void {
     const { socket, memory } = this.upgrade;
-    const size = REQUEST_BYTES + Math.max(0, this.unread) + socket.writableLength;
+    const size = REQUEST_BYTES + Math.max(0, this.arriving) + this.heldBack + socket.writableLength;
     if (memory.resize(size)) return;
     if (size > SMALL_BODY_BYTES + REQUEST_BYTES) this.abandon();
     else memory.force(size);

@@ -15,6 +15,8 @@ import type { Benchmark } from './settings.js';
 
 const FAULT_MS = 5000;
 const MEMORY_LIMIT_MB = 200;
+/** Memory is flat if its median grows by less than this from the third quarter to the last. */
+const FLAT_WITHIN = 0.02;
 /** Longer than any idle timeout, so that a socket that is still open is in use or leaked. */
 const SETTLE_MS = 12_000;
 
@@ -56,7 +58,7 @@ async function socketsAtRest(process: MeasuredProcess): Promise<number> {
 
 export const soak: Benchmark = ({ quick, seed }) =>
   Scope.run(async (scope) => {
-    const seconds = quick ? 30 : 600;
+    const seconds = quick ? 30 : 1800;
     const fleet = await startModelledFleet(scope, [2, 2, 2, 2, 2], { blockTime: 2000 });
     const { url, process } = await chainvane().start(scope, fleet);
     const socketsBefore = await socketsAtRest(process);
@@ -79,17 +81,18 @@ export const soak: Benchmark = ({ quick, seed }) =>
     });
     const socketsAfter = await socketsAtRest(process);
 
-    const fifth = (index: number): number =>
-      percentile(memory.slice((index * memory.length) / 5, ((index + 1) * memory.length) / 5), 0.5);
+    const quarter = (index: number): number =>
+      percentile(memory.slice((index * memory.length) / 4, ((index + 1) * memory.length) / 4), 0.5);
     const peak = process.memory('peak');
     const rows = [
       ['Reads', all.count],
       ['Failed', all.failed],
       ['Went back in time', all.stale],
       [
-        'Median memory in each fifth of the run, MB',
-        [0, 1, 2, 3, 4].map(fifth).map(Math.round).join(', '),
+        'Median memory in each quarter of the run, MB',
+        [0, 1, 2, 3].map((index) => quarter(index).toFixed(1)).join(', '),
       ],
+      ['Flat over the last half', verdict(quarter(3) < quarter(2) * (1 + FLAT_WITHIN))],
       ['Peak memory, MB', peak],
       [`Target, under ${MEMORY_LIMIT_MB} MB`, verdict(peak < MEMORY_LIMIT_MB)],
       ['Sockets at rest, before and after', `${socketsBefore}, ${socketsAfter}`],

@@ -15,7 +15,12 @@ const cachedLocation = (prefix: string): string => `
     }`;
 
 // One process sees every connection, which is the best case for least_conn.
-const config = ({ upstreams }: Site, port: number, cached: readonly string[]): string => `
+const config = (
+  { upstreams }: Site,
+  port: number,
+  cached: readonly string[],
+  directives: string,
+): string => `
 daemon off;
 master_process off;
 pid nginx.pid;
@@ -37,18 +42,19 @@ http {
     listen 127.0.0.1:${port} backlog=4096;
     proxy_http_version 1.1;
     proxy_set_header Connection "";
+    ${directives}
     location / { proxy_pass http://nodes; }
     ${cached.map(cachedLocation).join('')}
   }
 }`;
 
-/** `cached` lists path prefixes whose answers are kept for a second. */
-export function nginx(cached: readonly string[] = []): Contender {
+/** `cached` lists path prefixes whose answers are kept for a second. `directives` go into its server. */
+export function nginx(cached: readonly string[] = [], directives = ''): Contender {
   return {
     name: cached.length > 0 ? 'nginx, 1 s cache' : 'nginx',
     async start(scope, site) {
       const [folder, port] = [scope.folder(), await freePort()];
-      writeFileSync(join(folder, 'nginx.conf'), config(site, port, cached));
+      writeFileSync(join(folder, 'nginx.conf'), config(site, port, cached, directives));
       const args = ['-p', folder, '-c', 'nginx.conf', '-e', 'stderr'];
       const process = new MeasuredProcess(scope, 'nginx', args);
       const url = `http://127.0.0.1:${port}`;

@@ -7,6 +7,16 @@ export interface ConfigProblem {
   readonly message: string;
 }
 
+/** Spellings that no request's name can have. A denial written so would silently deny nothing. */
+const NEVER_MATCHES: readonly (readonly [RegExp, string])[] = [
+  [/^(?!(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) )\S+ /i, 'starts with no HTTP method'],
+  [/(^| )[^/* ][^ ]*\/[^ ]*$/, 'write the path alone, from its first slash'],
+  [/\?/, 'a query is never matched: write the path alone'],
+  [/\/[{<]/, 'write :name for one segment of the path'],
+  [/,/, 'write each pattern as an item of its own'],
+  [/%[\da-f]{2}|\/\/|\\/i, 'write the path decoded, with single forward slashes'],
+];
+
 /** The problems that only show between keys. */
 export function* crossCheck(config: Config): Generator<ConfigProblem> {
   if (!isLoopback(config.admin.listen.host) && config.admin.token === undefined) {
@@ -18,6 +28,7 @@ export function* crossCheck(config: Config): Generator<ConfigProblem> {
   }
   yield* checkPools(config);
   yield* checkClients(config);
+  yield* checkDenials(config);
 }
 
 function* checkPools({ pools }: Config): Generator<ConfigProblem> {
@@ -68,5 +79,20 @@ function* checkClients({ clients = [], pools, tls, cluster }: Config): Generator
       const message = `"${pool}" is no pool. ${suggest(pool, Object.keys(pools))}`;
       yield { path: ['clients', index, 'pools'], message };
     }
+  }
+}
+
+function* checkDenials({ clients = [], pools }: Config): Generator<ConfigProblem> {
+  const ofClients = clients.flatMap(({ deny }, client) =>
+    deny.map(({ text }, index) => ({ text, path: ['clients', client, 'deny', index] })),
+  );
+  const ofPools = Object.entries(pools).flatMap(([name, { routes }]) =>
+    routes.flatMap(({ kind, match: { text } }, index) =>
+      kind === 'deny' ? { text, path: ['pools', name, 'routes', index, 'match'] } : [],
+    ),
+  );
+  for (const { text, path } of [...ofClients, ...ofPools]) {
+    const advice = NEVER_MATCHES.find(([spelling]) => spelling.test(text))?.[1];
+    if (advice) yield { path, message: `would deny nothing: ${advice}` };
   }
 }

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { isMap, isNode, isScalar, LineCounter, parseDocument, visit, type Document } from 'yaml';
 import type { Chain } from '../chains/adapter.js';
 import { chains as builtInChains } from '../chains/registry.js';
@@ -16,10 +17,16 @@ const SECTIONS = new Set([
   'agents',
   'health',
   'limits',
+  'cors',
   'timeouts',
   'routes',
   'detectors',
 ]);
+
+/** YAML would read a name such as 007 or 5e12 as a number, and change its spelling. */
+const NAMING_KEYS = new Set(['name', 'network', 'magic']);
+/** Taken as text, these would make a key that anyone can guess. */
+const SHELL_VARIABLE = /^\$[A-Z_][A-Z\d_]*$|\$\{\w*[^\w}]/;
 
 export interface LoadedConfig extends Config {
   /** The folder that relative paths start from. */
@@ -37,7 +44,7 @@ interface ParseOptions {
 export function loadConfig(file: string): LoadedConfig {
   if (!existsSync(file)) throw new UserError(`${file}: no such file`);
   if (statSync(file).size > MAX_FILE_BYTES) throw new UserError(`${file}: is over the 4 MB limit`);
-  return parseConfig(readFileSync(file, 'utf8'), { file });
+  return parseConfig(legacyHookDecode(readFileSync(file)), { file });
 }
 
 /** Throws a `UserError` with the file, line and key of each problem. */
@@ -45,7 +52,11 @@ export function parseConfig(text: string, options: ParseOptions): LoadedConfig {
   const { file, env = process.env, chains = builtInChains } = options;
   const lineCounter = new LineCounter();
   // Pretty errors would quote the line, which may hold a secret.
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const document = parseDocument(text.replace(/\r\n?/g, '\n'), {
+    lineCounter,
+    prettyErrors: false,
+    merge: true,
+  });
   const at = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
   const failure = (problems: ConfigProblem[]): UserError => {
     const lines = problems.map(({ path, message }) => {
@@ -57,8 +68,7 @@ export function parseConfig(text: string, options: ParseOptions): LoadedConfig {
 
   const [syntaxError] = document.errors;
   if (syntaxError) {
-    const advice = text.includes('${') ? ' Check its indentation, and quote any "${NAME}".' : '';
-    throw new UserError(`${at(syntaxError.pos[0])}: ${syntaxError.message}.${advice}`);
+    throw new UserError(`${at(syntaxError.pos[0])}: ${syntaxError.message}.${syntaxAdvice(text)}`);
   }
   fillInVariables(document, env, at);
 
@@ -72,6 +82,11 @@ export function parseConfig(text: string, options: ParseOptions): LoadedConfig {
   const problems = [...crossCheck(config), ...resolvePaths(config)];
   if (problems.length > 0) throw failure(problems);
   return config;
+}
+
+function syntaxAdvice(text: string): string {
+  if (text.includes('\u00a0')) return ' Replace its no-break spaces with plain ones.';
+  return text.includes('${') ? ' Check its indentation, and quote any "${NAME}".' : '';
 }
 
 function toPlainValue(document: Document, file: string): unknown {
@@ -90,15 +105,24 @@ function fillInVariables(
 ): void {
   visit(document, {
     Pair(_, pair) {
-      const isEmpty = isScalar(pair.value) && pair.value.value === null;
-      return isEmpty && SECTIONS.has(String(pair.key)) ? visit.REMOVE : undefined;
+      const { key, value } = pair;
+      if (NAMING_KEYS.has(String(key)) && isScalar(value) && typeof value.value === 'number') {
+        // A chain id may be meant in hexadecimal.
+        if (!value.source?.startsWith('0x')) value.value = value.source;
+      }
+      const isEmpty = isScalar(value) && value.value === null;
+      return isEmpty && SECTIONS.has(String(key)) ? visit.REMOVE : undefined;
     },
     Scalar(_, scalar) {
       if (typeof scalar.value !== 'string') return;
+      const place = at(scalar.range?.[0] ?? 0);
+      if (scalar.value.includes('\ufffd')) throw new UserError(`${place}: save the file as UTF-8`);
+      if (SHELL_VARIABLE.test(scalar.value)) {
+        throw new UserError(`${place}: write a variable as "\${NAME}", with no default`);
+      }
       scalar.value = scalar.value.replace(/\$\{(\w+)\}/g, (_, variable: string) => {
         const value = env[variable];
         if (value !== undefined) return value;
-        const place = at(scalar.range?.[0] ?? 0);
         throw new UserError(`${place}: ${variable} is not set: export it, or write the value here`);
       });
     },

@@ -5,28 +5,40 @@ import { poolSchema, type PoolConfig } from './pool-schema.js';
 import { routePatternSchema } from './route-rules.js';
 import { address, addressRange, count, duration, name, origin, secret, size } from './values.js';
 
-const DEFAULT_MEMORY = 512 * 2 ** 20;
+export const DEFAULT_MEMORY = 512 * 2 ** 20;
 /** With fewer, no client's share of the memory would hold one body of the largest size. */
 export const BODIES_IN_MEMORY = 4;
 
 const tlsSchema = z.strictObject({
-  cert: z.string(),
-  key: z.string(),
+  cert: z.string().describe('A PEM file with the certificate and its chain.'),
+  key: z.string().describe('A PEM file with the private key.'),
   clientCa: z.string().optional().describe('Callers must show a certificate signed by this.'),
 });
 
 const clientSchema = z
   .strictObject({
-    name,
-    key: secret.optional().describe('Sent in x-api-key, or as a bearer token.'),
+    name: name.describe('Shown in metrics, logs and the audit log.'),
+    key: secret
+      .optional()
+      .describe('Sent in x-api-key, as a bearer token or Basic password, or in the URL.'),
     certificate: z.string().optional().describe("The common name of the client's certificate."),
-    addresses: z.array(addressRange).min(1).optional(),
-    pools: z.array(name).optional(),
-    allow: z.array(routePatternSchema).optional(),
-    deny: z.array(routePatternSchema).default([]),
-    readOnly: z.boolean().default(false),
+    addresses: z
+      .array(addressRange)
+      .min(1)
+      .optional()
+      .describe('The addresses or ranges that it must come from.'),
+    pools: z.array(name).optional().describe('The only pools that it may use.'),
+    allow: z.array(routePatternSchema).optional().describe('Route patterns. All else is denied.'),
+    deny: z.array(routePatternSchema).default([]).describe('Route patterns that it may not use.'),
+    readOnly: z.boolean().default(false).describe('Denies every write.'),
     priority: z.int().default(0).describe('When requests wait for a node, higher ones go first.'),
-    rateLimit: z.strictObject({ requests: count, per: duration.prefault('1s') }).optional(),
+    rateLimit: z
+      .strictObject({
+        requests: count.describe('Each call of a batch or a WebSocket counts.'),
+        per: duration.prefault('1s').describe('The period that they are counted in.'),
+      })
+      .optional()
+      .describe('Past it, calls get a 429.'),
   })
   .refine((client) => client.key ?? client.certificate ?? client.addresses, {
     error: 'give a key, a certificate or addresses',
@@ -42,7 +54,7 @@ const clusterSchema = z.strictObject({
     .refine((url) => URL.canParse(url), 'has no valid host and port')
     .describe('A Valkey or Redis server, which every balancer of the group names.'),
   name: name.default('default').describe('Keeps apart groups that use one server.'),
-  timeout: duration.prefault('2s'),
+  timeout: duration.prefault('2s').describe('How long the server may take to answer.'),
   whenLost: z
     .enum(['refuse', 'serve'])
     .default('refuse')
@@ -50,27 +62,37 @@ const clusterSchema = z.strictObject({
 });
 
 const topKeys = {
-  listen: address.prefault('127.0.0.1:8080'),
-  tls: tlsSchema.optional(),
+  listen: address.prefault('127.0.0.1:8080').describe('Where clients connect.'),
+  tls: tlsSchema.optional().describe('Serves clients over HTTPS.'),
   admin: z
     .strictObject({
-      listen: address.prefault('127.0.0.1:8081'),
-      token: secret.optional(),
-      tls: tlsSchema.optional(),
+      listen: address
+        .prefault('127.0.0.1:8081')
+        .describe('Where the dashboard, the admin API and metrics are served.'),
+      token: secret.optional().describe('Required when the admin listener is off loopback.'),
+      tls: tlsSchema.optional().describe('Serves the admin listener over HTTPS.'),
     })
     .prefault({}),
   agents: z
     .strictObject({
-      listen: address.prefault('127.0.0.1:8082'),
-      token: secret.optional(),
-      tls: tlsSchema.optional(),
+      listen: address.prefault('127.0.0.1:8082').describe('Where agents connect.'),
+      token: secret
+        .optional()
+        .describe('Shared by all agents. With no token at all, the port stays closed.'),
+      tls: tlsSchema.optional().describe('Serves agents over TLS.'),
     })
     .prefault({}),
-  dataDir: z.string().default('./chainvane-data'),
-  cluster: clusterSchema.optional(),
+  dataDir: z
+    .string()
+    .default('./chainvane-data')
+    .describe('Where state and history are kept. Each balancer needs its own.'),
+  cluster: clusterSchema.optional().describe('Joins several balancers into one group.'),
   health: healthSchema.prefault({}),
   clients: z.array(clientSchema).min(1).optional().describe('When set, all others are refused.'),
-  trustedProxies: z.array(addressRange).default([]),
+  trustedProxies: z
+    .array(addressRange)
+    .default([])
+    .describe('The proxies whose X-Forwarded-For is believed.'),
   cors: z
     .strictObject({
       origins: z
@@ -87,22 +109,27 @@ const topKeys = {
     .describe('Logs a line for each call, with no path or body.'),
   audit: z
     .strictObject({
-      file: z.string(),
-      key: z.string().min(16, 'use at least 16 characters, or the hashes could be guessed'),
+      file: z.string().describe('Each access is appended to it as a JSON line.'),
+      key: z
+        .string()
+        .min(16, 'use at least 16 characters, or the hashes could be guessed')
+        .describe('Paths and transaction ids are hashed with it.'),
     })
     .optional(),
   limits: z
     .strictObject({
-      body: size.prefault('8MB'),
+      body: size.prefault('8MB').describe('A request body or a WebSocket message, once inflated.'),
       memory: size
         .optional()
         .describe(
           'All that requests may hold together. The default is 512MB, or four times body if that is more.',
         ),
-      headers: size.prefault('16KB'),
-      connections: count.default(20_000),
-      headersTime: duration.prefault('10s'),
-      bodyTime: duration.prefault('30s'),
+      headers: size.prefault('16KB').describe('A request line and its headers.'),
+      connections: count
+        .default(20_000)
+        .describe('For each port. Past it, the address with the most gives way.'),
+      headersTime: duration.prefault('10s').describe('To send the headers.'),
+      bodyTime: duration.prefault('30s').describe('To send the body, on top of headersTime.'),
       stallTime: duration
         .prefault('20s')
         .describe('A client that stops sending its body, or reading its reply, is cut off.'),

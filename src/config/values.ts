@@ -71,6 +71,7 @@ export const origin = parsed((text) => {
   return `${protocol}//${host}`;
 }, 'write an origin such as https://ward.example, with no path, or "*"');
 
-export const secret = z.string().min(1, 'must not be empty');
+/** A secret that was read from a file often ends in a line break, which no header can carry. */
+export const secret = z.string().trim().min(1, 'must not be empty');
 
 export const count = z.int().positive();
