@@ -6,7 +6,7 @@ import { droppedProtections } from '../src/config/protections.js';
 import { messageOf } from '../src/errors.js';
 import type { FleetEvent, RecordEvent } from '../src/events.js';
 import type { Random } from '../src/random.js';
-import { Store } from '../src/store/store.js';
+import { HistoryStore } from '../src/store/history-store.js';
 import { adminHandler } from './admin/admin.js';
 import { Monitor } from './admin/monitor.js';
 import type { Cluster } from './cluster/cluster.js';
@@ -73,7 +73,7 @@ export class Balancer {
   private constructor(
     /** As written: the nodes found in DNS are in each pool's own config. */
     public config: LoadedConfig,
-    readonly store: Store,
+    readonly store: HistoryStore,
     private readonly lock: DataLock,
     private readonly options: BalancerOptions,
     join: ((balancer: Balancer) => Cluster) | undefined,
@@ -117,7 +117,7 @@ export class Balancer {
     // A lone balancer never loads the store's client.
     const join = cluster && (await import('./cluster/cluster.js')).joiner(cluster);
     const lock = lockDataDir(config.dataDir);
-    const store = await Store.open({
+    const store = await HistoryStore.open({
       dataDir: config.dataDir,
       clock,
       onProblem: (message) => onEvent?.({ at: clock.wall(), kind: 'storage', message }),

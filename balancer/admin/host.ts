@@ -1,5 +1,5 @@
 import type { LoadedConfig } from '../../src/config/load-config.js';
-import type { Store } from '../../src/store/store.js';
+import type { HistoryStore } from '../../src/store/history-store.js';
 import type { Traces } from '../proxy/trace.js';
 import type { Monitor, MonitorHost } from './monitor.js';
 
@@ -7,7 +7,7 @@ import type { Monitor, MonitorHost } from './monitor.js';
 export interface AdminHost extends MonitorHost {
   readonly config: LoadedConfig;
   readonly monitor: Monitor;
-  readonly store: Store;
+  readonly store: HistoryStore;
   /** What is wrong with the balancer itself, in plain words. */
   readonly problems: readonly string[];
   readonly denials: { add(denial: string): void };

@@ -12,7 +12,7 @@ import type {
 import { type PackedSamples, unpackSamples } from '../../src/health/packed-samples.js';
 import type { AgentFrame, SampleFrame } from '../../src/protocol/frames.js';
 import { DEFAULT_WEIGHTS, residualLoad } from '../../src/residual-load.js';
-import type { Store } from '../../src/store/store.js';
+import type { HistoryStore } from '../../src/store/history-store.js';
 import { AgentIntake } from './agent-intake.js';
 import { AgentTokens, type TokenConfig } from './agent-tokens.js';
 import { AgentWarnings } from './agent-warnings.js';
@@ -35,7 +35,7 @@ const PAUSE_MS = 2000;
 
 export interface HealthServiceOptions {
   readonly clock: Clock;
-  readonly store: Store;
+  readonly store: HistoryStore;
   readonly record: RecordEvent;
 }
 

@@ -1,6 +1,6 @@
 import type { Clock } from '../../src/clock.js';
 import type { RecordEvent } from '../../src/events.js';
-import type { Store } from '../../src/store/store.js';
+import type { HistoryStore } from '../../src/store/history-store.js';
 import type { Assessments, DatedAssessment, ModuleSpec, Update } from './module-messages.js';
 import { ModuleWorker } from './module-worker.js';
 
@@ -16,7 +16,7 @@ export interface ModuleStatus {
 
 export interface SupervisorOptions {
   readonly clock: Clock;
-  readonly store: Store;
+  readonly store: HistoryStore;
   readonly record: RecordEvent;
   /** What a module that starts now must be told. */
   readonly briefing: () => Iterable<Update>;

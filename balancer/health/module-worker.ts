@@ -4,7 +4,7 @@ import type { Clock } from '../../src/clock.js';
 import { formatDuration } from '../../src/duration.js';
 import { describeFailure } from '../../src/health/module-failure.js';
 import type { LogBatch } from '../../src/health/module.js';
-import type { Store } from '../../src/store/store.js';
+import type { HistoryStore } from '../../src/store/history-store.js';
 import type {
   Assessments,
   ModuleSpec,
@@ -21,7 +21,7 @@ const MAX_BACKLOG = 100_000;
 export interface WorkerOptions {
   readonly spec: ModuleSpec;
   readonly clock: Clock;
-  readonly store: Store;
+  readonly store: HistoryStore;
   readonly onAssessments: (assessments: Assessments) => void;
   readonly onFailure: (reason: string) => void;
 }

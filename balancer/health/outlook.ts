@@ -1,6 +1,6 @@
 import { type Clock, repeat, type Timer } from '../../src/clock.js';
 import { LOW_RESIDUAL } from '../../src/residual-load.js';
-import type { Store } from '../../src/store/store.js';
+import type { HistoryStore } from '../../src/store/history-store.js';
 import type { NodeHealth } from './node-health.js';
 
 const CHECK_MS = 60_000;
@@ -14,7 +14,7 @@ export class OutlookKeeper {
 
   constructor(
     private readonly clock: Clock,
-    private readonly store: Store,
+    private readonly store: HistoryStore,
     private readonly nodes: () => (readonly [string, NodeHealth])[],
   ) {
     this.timer = repeat(clock, CHECK_MS, () => void this.refresh());

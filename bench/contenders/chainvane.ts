@@ -9,7 +9,7 @@ import { stringify } from 'yaml';
 import { builtFile } from '../../src/built-file.js';
 import { systemClock } from '../../src/clock.js';
 import { freePort } from '../../src/free-port.js';
-import { Store } from '../../src/store/store.js';
+import { HistoryStore } from '../../src/store/history-store.js';
 import { MeasuredProcess } from '../harness/measured-process.js';
 import type { Scope } from '../harness/scope.js';
 import type { Contender, Running, Site, Upstream } from './contender.js';
@@ -50,7 +50,7 @@ async function report(scope: Scope, upstream: Upstream, at: string, token: strin
 
 async function storeHistory(dataDir: string, { upstreams, history }: Site): Promise<void> {
   if (!history) return;
-  const store = await Store.open({ dataDir, clock: systemClock, onProblem: console.error });
+  const store = await HistoryStore.open({ dataDir, clock: systemClock, onProblem: console.error });
   upstreams.forEach(({ name }, host) => {
     history(host).forEach((sample, index, { length }) => {
       store.addSample(name, {

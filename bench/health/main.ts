@@ -15,7 +15,7 @@ import { systemClock as clock } from '../../src/clock.js';
 import { healthSchema } from '../../src/config/health-schema.js';
 import { seededRandom } from '../../src/random.js';
 import { DATABASE_FILE } from '../../src/store/schema.js';
-import { Store } from '../../src/store/store.js';
+import { HistoryStore } from '../../src/store/history-store.js';
 import type { SampleRow } from '../../src/store/writes.js';
 import { nodeNames, sampleAt, TOKEN } from './load.js';
 
@@ -23,7 +23,8 @@ const STORED_SECONDS = 600;
 const [count = '500', forecaster, seconds = '60'] = process.argv.slice(2);
 const nodes = nodeNames(Number(count));
 const dataDir = mkdtempSync(join(tmpdir(), 'chainvane-bench-'));
-const openStore = (): Promise<Store> => Store.open({ dataDir, clock, onProblem: console.error });
+const openStore = (): Promise<HistoryStore> =>
+  HistoryStore.open({ dataDir, clock, onProblem: console.error });
 
 async function storeHistory(): Promise<void> {
   const [store, random, now] = [await openStore(), seededRandom(2), Date.now()];

@@ -20,7 +20,7 @@ import { formatTable } from '../table.js';
 
 type Flags = ForecastFlags & { model: string[]; test: number; report?: string };
 
-interface Outcome {
+interface ScoredSeries {
   readonly dataset: Dataset;
   readonly scores: ModelScore[];
   readonly models: Plotted[];
@@ -48,16 +48,16 @@ export function register(program: Command): void {
     .option('--report <file.html>', 'plot forecast against actual');
   addForecastFlags(command).action(async (files: string[], flags: Flags) => {
     if (flags.report) checkOutput(flags.report, files);
-    const outcomes = await scoreAll(files, flags);
-    const scores = outcomes.flatMap((outcome) => outcome.scores);
+    const scored = await scoreAll(files, flags);
+    const scores = scored.flatMap((series) => series.scores);
     const winner = winnerOf(scores, modelOptions(flags));
-    console.log((flags.json ? asJson : asText)(outcomes, winner));
+    console.log((flags.json ? asJson : asText)(scored, winner));
     if (flags.report)
-      await writeFileAtomic(flags.report, renderReport(outcomes, winner, flags.horizon));
+      await writeFileAtomic(flags.report, renderReport(scored, winner, flags.horizon));
   });
 }
 
-async function scoreAll(files: readonly string[], flags: Flags): Promise<Outcome[]> {
+async function scoreAll(files: readonly string[], flags: Flags): Promise<ScoredSeries[]> {
   const methods = await Promise.all(
     flags.model.map(async (model) => ({ model, method: await loadModel(model) })),
   );
@@ -72,10 +72,10 @@ async function scoreAll(files: readonly string[], flags: Flags): Promise<Outcome
   );
 
   return withProgress(async ({ report }) => {
-    const outcomes: Outcome[] = [];
+    const scored: ScoredSeries[] = [];
     let finished = 0;
     for (const { dataset, settings, origins } of plans) {
-      const outcome: Outcome = { dataset, scores: [], models: [] };
+      const outcome: ScoredSeries = { dataset, scores: [], models: [] };
       for (const { model, method } of methods) {
         const onProgress = (done: number, note = labelOf(dataset)): void =>
           report((finished + done) / (plans.length * methods.length), `${model}: ${note}`);
@@ -87,28 +87,28 @@ async function scoreAll(files: readonly string[], flags: Flags): Promise<Outcome
         if (flags.report) outcome.models.push(plotted(model, trial));
         finished++;
       }
-      outcomes.push(outcome);
+      scored.push(outcome);
     }
-    return outcomes;
+    return scored;
   });
 }
 
-function asJson(outcomes: readonly Outcome[], winner: Winner): string {
-  const results = outcomes.flatMap(({ dataset: { file, node, target }, scores }) =>
+function asJson(scored: readonly ScoredSeries[], winner: Winner): string {
+  const results = scored.flatMap(({ dataset: { file, node, target }, scores }) =>
     scores.map((score) => ({ file, node, target, ...score })),
   );
   return JSON.stringify({ results, winner: winner.model });
 }
 
-function asText(outcomes: readonly Outcome[], winner: Winner): string {
-  const blocks = outcomes.map(({ dataset, scores }) => [
+function asText(scored: readonly ScoredSeries[], winner: Winner): string {
+  const blocks = scored.map(({ dataset, scores }) => [
     labelOf(dataset),
     ...aligned(comparisonRows(scores)),
     ...scores.flatMap(({ model, summary }) => (summary ? `${model}: ${summary}` : [])),
   ]);
-  if (outcomes.length > 1) {
-    const medians = medianRows(outcomes.flatMap(({ scores }) => scores));
-    blocks.push([`Median of ${outcomes.length} series`, ...aligned(medians)]);
+  if (scored.length > 1) {
+    const medians = medianRows(scored.flatMap(({ scores }) => scores));
+    blocks.push([`Median of ${scored.length} series`, ...aligned(medians)]);
   }
   return [...blocks.map((lines) => lines.join('\n  ')), winner.text, winner.config].join('\n\n');
 }

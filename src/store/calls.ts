@@ -5,7 +5,7 @@ export type Method = keyof Operations;
 export type Args<Name extends Method> = Parameters<Operations[Name]>;
 export type Result<Name extends Method> = ReturnType<Operations[Name]>;
 
-export interface Call {
+export interface OperationCall {
   readonly method: Method;
   readonly args: unknown[];
 }
@@ -28,7 +28,7 @@ export function callStore<Name extends Method>(
   ...args: Args<Name>
 ): Result<Name> {
   Atomics.store(answered, 0, 0);
-  port.postMessage({ method, args } satisfies Call);
+  port.postMessage({ method, args } satisfies OperationCall);
   while (Atomics.load(answered, 0) === 0) Atomics.wait(answered, 0, 0);
   return receiveMessageOnPort(port)?.message as Result<Name>;
 }

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { systemClock } from '../../src/clock.js';
-import { Store } from '../../src/store/store.js';
+import { HistoryStore } from '../../src/store/history-store.js';
 import { healthSchema } from '../../src/config/health-schema.js';
 import { startFleet } from '../simulator/fleet.js';
 import { poolOf, startBalancer } from '../support/balancer.js';
@@ -9,7 +9,7 @@ import { scrape } from './support.js';
 
 it("shows the coming hours from stored history, and warns once a pool's working nodes run short", async () => {
   const dir = scratchDir();
-  const store = await Store.open({
+  const store = await HistoryStore.open({
     dataDir: dir,
     clock: systemClock,
     onProblem: expect.unreachable,

@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { expect, it } from 'vitest';
 import { systemClock } from '../../src/clock.js';
 import { parseConfig } from '../../src/config/load-config.js';
-import { Store } from '../../src/store/store.js';
+import { HistoryStore } from '../../src/store/history-store.js';
 import { openPage } from '../support/browser.js';
 import { runCli, scratchDir } from '../support/cli.js';
 import { exportPath } from './read-export.js';
@@ -46,7 +46,11 @@ it("prints a sorted table and a config for the winner, with a model's own flags"
 
 it("reads each node of a balancer's stored history", async () => {
   const dataDir = scratchDir();
-  const store = await Store.open({ dataDir, clock: systemClock, onProblem: expect.unreachable });
+  const store = await HistoryStore.open({
+    dataDir,
+    clock: systemClock,
+    onProblem: expect.unreachable,
+  });
   const zigzag = Array.from({ length: 100 }, (_, t) => (t % 2 === 0 ? 0.25 : 0.75));
   for (const sample of samplesOf(zigzag)) store.addSample('a', sample);
   for (const sample of samplesOf(zigzag.fill(0.5))) store.addSample('b', sample);

@@ -8,7 +8,7 @@ import { WebSocket } from 'ws';
 import { HealthService } from '../../balancer/health/health-service.js';
 import { type Clock, systemClock } from '../../src/clock.js';
 import { healthSchema } from '../../src/config/health-schema.js';
-import { Store } from '../../src/store/store.js';
+import { HistoryStore } from '../../src/store/history-store.js';
 import { scratchDir } from '../support/cli.js';
 
 export const TOKEN = 'shared-agent-token';
@@ -31,7 +31,7 @@ export async function startHealth(
   options: Settings & { dir?: string; clock?: Clock; port?: number } = {},
 ) {
   const { dir = scratchDir(), clock = systemClock } = options;
-  const store = await Store.open({ dataDir: dir, clock, onProblem: () => {} });
+  const store = await HistoryStore.open({ dataDir: dir, clock, onProblem: () => {} });
   const service = new HealthService({
     clock,
     store,

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { NodeHealth } from '../../balancer/health/node-health.js';
 import { headroomWarning } from '../../balancer/health/outlook.js';
-import { Store } from '../../src/store/store.js';
+import { HistoryStore } from '../../src/store/history-store.js';
 import { scratchDir } from '../support/cli.js';
 import { ManualClock } from '../support/manual-clock.js';
 import { startHealth } from './harness.js';
@@ -10,7 +10,7 @@ const HOUR = 3_600_000;
 
 test('sees a daily rush coming, from stored history', async () => {
   const [dir, clock] = [scratchDir(), new ManualClock()];
-  const store = await Store.open({ dataDir: dir, clock, onProblem: () => {} });
+  const store = await HistoryStore.open({ dataDir: dir, clock, onProblem: () => {} });
   store.retention = { samples: HOUR, rollups: 1000 * HOUR, events: HOUR };
   for (let at = clock.wall() - 14 * 24 * HOUR; at < clock.wall(); at += HOUR / 12) {
     const hour = new Date(at).getUTCHours();

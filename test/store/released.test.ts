@@ -2,7 +2,7 @@ import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { History } from '../../src/store/history.js';
-import { Store } from '../../src/store/store.js';
+import { HistoryStore } from '../../src/store/history-store.js';
 import { scratchDir } from '../support/cli.js';
 import { ManualClock } from '../support/manual-clock.js';
 
@@ -57,7 +57,7 @@ test('a database of schema 1 is read whole, before and after it is migrated', as
   expect(contents(dataDir)).toStrictEqual(STORED);
 
   const clock = new ManualClock(START + 400_000);
-  const store = await Store.open({ dataDir, clock, onProblem: expect.unreachable });
+  const store = await HistoryStore.open({ dataDir, clock, onProblem: expect.unreachable });
   const nodes = [{ name: 'a', requests: 40, busy: 2 }];
   const counts = { pool: 'main', at: START + 5000, seconds: 20, requests: 60, nodes };
   await store.call('addTraffic', [counts, counts]);
@@ -81,7 +81,7 @@ test('demand and traffic are deleted with the rollups', async () => {
     join(import.meta.dirname, '../fixtures/released/schema-1.db'),
     join(dataDir, 'chainvane.db'),
   );
-  const store = await Store.open({
+  const store = await HistoryStore.open({
     dataDir,
     clock: new ManualClock(),
     onProblem: expect.unreachable,

@@ -10,7 +10,7 @@ import { DatabaseFile } from '../../src/store/database-file.js';
 import { History } from '../../src/store/history.js';
 import { Operations } from '../../src/store/operations.js';
 import { migrate } from '../../src/store/schema.js';
-import { Store } from '../../src/store/store.js';
+import { HistoryStore } from '../../src/store/history-store.js';
 import { scratchDir } from '../support/cli.js';
 import { ManualClock } from '../support/manual-clock.js';
 
@@ -21,7 +21,11 @@ const event = (message: string) => ({ at: Date.UTC(2027, 0, 1), kind: 'fork', me
 
 async function open(dataDir: string, clock = new ManualClock()) {
   const problems: string[] = [];
-  const store = await Store.open({ dataDir, clock, onProblem: (text) => problems.push(text) });
+  const store = await HistoryStore.open({
+    dataDir,
+    clock,
+    onProblem: (text) => problems.push(text),
+  });
   onTestFinished(() => store.close());
   return { store, problems, clock };
 }
@@ -161,9 +165,9 @@ test('has its samples on disk without a clean close', async () => {
   const script = join(dir, 'writer.mjs');
   writeFileSync(
     script,
-    `import { Store } from ${urlOf('src/store/store.js')};
+    `import { HistoryStore } from ${urlOf('src/store/history-store.js')};
      import { systemClock as clock } from ${urlOf('src/clock.js')};
-     const store = await Store.open({ dataDir: process.argv[2], clock, onProblem() {} });
+     const store = await HistoryStore.open({ dataDir: process.argv[2], clock, onProblem() {} });
      console.log('open');
      let at = 0;
      setInterval(() => store.addSample('a', { at: ++at, cpu: 0, memory: 0, residual: 1 }), 10);`,

@@ -2,7 +2,7 @@ import type { Clock } from '../../../src/clock.js';
 import { formatDuration } from '../../../src/duration.js';
 import { MemoryTrend, REMEMBERED_MS } from '../../../src/plan/memory-trend.js';
 import { SLOT_MS } from '../../../src/plan/slots.js';
-import type { Store } from '../../../src/store/store.js';
+import type { HistoryStore } from '../../../src/store/history-store.js';
 import type { HealthService } from '../health-service.js';
 
 /** Traffic is eased off from this long before the limit, more as it nears. */
@@ -16,7 +16,7 @@ const RELIEF = 0.05;
 
 export interface MemoryWatchOptions {
   readonly clock: Clock;
-  readonly store: Store;
+  readonly store: HistoryStore;
   readonly health: Pick<HealthService, 'node' | 'advise'>;
 }
 

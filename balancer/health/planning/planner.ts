@@ -33,7 +33,7 @@ export interface PlannerOptions extends MemoryWatchOptions {
   readonly fleets: () => readonly Fleet[];
 }
 
-interface Attempt {
+interface ForecastRun {
   /** Unix milliseconds. */
   readonly at: number;
   readonly made?: { readonly at: number; readonly forecast: PoolForecast };
@@ -44,7 +44,7 @@ interface Attempt {
 export class Planner {
   readonly meter: DemandMeter;
   readonly memory: MemoryWatch;
-  private readonly attempts = new WeakMap<Fleet, Attempt>();
+  private readonly runs = new WeakMap<Fleet, ForecastRun>();
   private readonly timer: Timer;
   /** One thread forecasts while another trains. Both end when idle, and free their memory. */
   private readonly threads = new Piscina<PlanningJob, PlanningResult>({
@@ -81,7 +81,7 @@ export class Planner {
       pool,
       nodes: inService(fleet).length,
       madeAt: made?.at ?? null,
-      note: this.attempts.get(fleet)?.problem ?? noteOn(fleet, made?.forecast, hours),
+      note: this.runs.get(fleet)?.problem ?? noteOn(fleet, made?.forecast, hours),
       hours,
       quietest: made?.forecast.knowsDailyCycle ? quietestWindow(hours, window) : null,
       memory: fleet.nodes.flatMap(({ name: node }) => {
@@ -134,8 +134,8 @@ export class Planner {
     return this.options.fleets().find(({ name }) => name === pool) as Fleet;
   }
 
-  private latest(fleet: Fleet): Attempt['made'] {
-    const made = this.attempts.get(fleet)?.made;
+  private latest(fleet: Fleet): ForecastRun['made'] {
+    const made = this.runs.get(fleet)?.made;
     return made && Math.abs(this.options.clock.wall() - made.at) < STALE_MS ? made : undefined;
   }
 
@@ -154,15 +154,15 @@ export class Planner {
   private async forecastDuePools(): Promise<void> {
     for (const fleet of this.options.fleets()) {
       const at = this.options.clock.wall();
-      const last = this.attempts.get(fleet);
+      const last = this.runs.get(fleet);
       if (last && !isDue(last, fleet, at)) continue;
       try {
         const { forecast, isTrainingDue } = await this.run('forecast', fleet);
-        this.attempts.set(fleet, { at, made: { at, forecast } });
+        this.runs.set(fleet, { at, made: { at, forecast } });
         if (isTrainingDue) void this.train(fleet);
       } catch (error) {
         const problem = `The forecast failed: ${messageOf(error)}`;
-        this.attempts.set(fleet, { at, made: last?.made, problem });
+        this.runs.set(fleet, { at, made: last?.made, problem });
       }
     }
   }
@@ -200,7 +200,7 @@ export class Planner {
   }
 }
 
-function isDue({ at, made }: Attempt, { nodes }: Fleet, now: number): boolean {
+function isDue({ at, made }: ForecastRun, { nodes }: Fleet, now: number): boolean {
   const lacksHistory =
     !made?.forecast.demand.length ||
     (made.forecast.nodes.size === 0 && nodes.some(({ health }) => health.signals.sample));

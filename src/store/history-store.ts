@@ -5,7 +5,7 @@ import { type Clock, repeat, type Timer } from '../clock.js';
 import { messageOf } from '../errors.js';
 import type { FleetEvent } from '../events.js';
 import type { LoadSample } from '../health/module.js';
-import type { Args, Call, Method, Result, StoreLine, StoreMessage } from './calls.js';
+import type { Args, OperationCall, Method, Result, StoreLine, StoreMessage } from './calls.js';
 import type { EventQuery, StoredEvent } from './event-search.js';
 import { DATABASE_FILE } from './schema.js';
 import type { Retention, SampleRow } from './writes.js';
@@ -18,7 +18,7 @@ const EVENTS_OF_A_KIND = 200;
 /** What may wait for a slow or full disk. Past this, the oldest rows are given up. */
 const MAX_WAITING = 5000;
 
-export interface StoreOptions {
+export interface HistoryStoreOptions {
   readonly dataDir: string;
   readonly clock: Clock;
   /** Called when storage goes wrong. The store keeps trying, and never throws. */
@@ -29,8 +29,8 @@ function keepLatest(rows: unknown[], count: number): void {
   if (rows.length > count) rows.splice(0, rows.length - count);
 }
 
-/** The balancer's memory. SQLite runs on a thread of its own, so no request waits for a disk. */
-export class Store {
+/** The balancer's stored history. SQLite runs on a thread of its own, so no request waits for a disk. */
+export class HistoryStore {
   /** What is wrong with storage, in plain words. */
   problem: string | undefined;
   /** Nothing is deleted until this is set. */
@@ -45,7 +45,7 @@ export class Store {
   private samples: SampleRow[] = [];
   private events: FleetEvent[] = [];
 
-  private constructor(private readonly options: StoreOptions) {
+  private constructor(private readonly options: HistoryStoreOptions) {
     this.worker = new Worker(builtFile('src/store/store-thread.js'), {
       workerData: join(resolve(options.dataDir), DATABASE_FILE),
       resourceLimits: { maxYoungGenerationSizeMb: 2 },
@@ -65,8 +65,8 @@ export class Store {
     ];
   }
 
-  static async open(options: StoreOptions): Promise<Store> {
-    const store = new Store(options);
+  static async open(options: HistoryStoreOptions): Promise<HistoryStore> {
+    const store = new HistoryStore(options);
     store.recent = ((await store.call('events', EVENTS_IN_MEMORY)) ?? []).reverse();
     return store;
   }
@@ -106,7 +106,7 @@ export class Store {
         return;
       }
       this.replies.push(reply as (result: unknown) => void);
-      this.worker.postMessage({ method, args } satisfies Call);
+      this.worker.postMessage({ method, args } satisfies OperationCall);
     });
   }
 
