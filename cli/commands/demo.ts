@@ -9,10 +9,12 @@ import { untilStopped } from '../until-stopped.js';
 
 const READ_EVERY_MS = 20;
 const WRITE_EVERY_MS = 2000;
-/** A line lasts at least this long if there is time, as the job that it holds cannot be quicker. */
-const LINE_MS = 3000;
-const JOB_SHARE = 1 / 3;
+/** A quicker beat than this would make the job too frequent to be learnt within its scene. */
+const BEAT_MS = 2500;
+const JOB_BEATS = 0.4;
 const JUST_BEFORE_MS = 250;
+
+const beatsPerLine = ({ job }: Scene): number => (job ? 2 : 1);
 
 /** Plays the scenes in turn, and again for as long as there is time. */
 async function play(
@@ -29,18 +31,19 @@ async function play(
     setInterval(() => clinic.read(), READ_EVERY_MS),
     setInterval(() => clinic.write(), WRITE_EVERY_MS),
   ];
-  const lines = SCENES.reduce((sum, scene) => sum + scene.lines, 0);
-  const rounds = Math.max(1, Math.floor(duration / (lines * LINE_MS)));
-  const lineMs = duration / (rounds * lines);
+  const beats = SCENES.reduce((sum, scene) => sum + scene.lines * beatsPerLine(scene), 0);
+  const rounds = Math.max(1, Math.floor(duration / (beats * BEAT_MS)));
+  const beatMs = duration / (rounds * beats);
   // Each wait ends at a fixed time, so that the job keeps to its schedule.
   let due = performance.now();
   const wait = (ms: number): Promise<void> =>
     sleep(Math.max(0, (due += ms) - performance.now()), undefined, { signal });
 
   const playLine = async (scene: Scene): Promise<void> => {
+    const lineMs = beatsPerLine(scene) * beatMs;
     await wait(lineMs / 2);
     const node = fleet.nodes.find(({ name }) => name === scene.job);
-    node?.send({ type: 'stall', ms: JOB_SHARE * lineMs });
+    node?.send({ type: 'stall', ms: JOB_BEATS * beatMs });
     const beforeJob = node && clinic.latestAnswers(JUST_BEFORE_MS);
     await wait(lineMs / 2);
     narrator.count(scene, { ...clinic.takeCount(), beforeJob });

@@ -9,7 +9,7 @@ export interface Scene {
   readonly behind?: string;
   /** The node whose core is taken by other work. */
   readonly busy?: string;
-  /** The node that stops to run a job in the middle of each line. */
+  /** The node that stops to run a job in the middle of each line. Such lines take two beats. */
   readonly job?: string;
 }
 
@@ -30,7 +30,7 @@ export const SCENES: readonly Scene[] = [
   { name: 'recovered', lines: 2, caption: 'The other work on b has ended.' },
   {
     name: 'foreseen',
-    lines: 10,
+    lines: 7,
     caption:
       'Node c stops for a job on a timer, once in each line. When the forecaster has learnt\n' +
       'the schedule, traffic leaves c before the job starts, and no read is caught.',

@@ -58,7 +58,7 @@ test('the demo plays every scene and stops by itself', async () => {
   expect(code).toBe(0);
   expect(addresses.admin).toMatch(/^http:\/\/127\.0\.0\.1:/);
   expect([...new Set(counts.map(({ scene }) => scene))]).toEqual(SCENES.map(({ name }) => name));
-  expect(counts.filter(({ beforeJob }) => beforeJob)).toHaveLength(10);
+  expect(counts.filter(({ beforeJob }) => beforeJob)).toHaveLength(7);
   expect(counts.filter(({ stale }) => stale > 0)).toEqual([]);
 });
 

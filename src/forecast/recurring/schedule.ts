@@ -22,7 +22,7 @@ const sorted = (values: readonly number[]): number[] => values.toSorted((a, b) =
 
 /** The evidence, in nats, that a burst within `deviation` of its time is not there by chance. */
 export function evidenceOf(deviation: number, meanGap: number, stepMs: number): number {
-  return Math.max(0, Math.log(meanGap / (2 * Math.max(deviation, 0.3 * stepMs))));
+  return Math.max(0, Math.log(meanGap / (2 * Math.max(deviation, 0.25 * stepMs))));
 }
 
 /** One recurring job: when it will next run, for how long, and how sure that is. */
