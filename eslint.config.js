@@ -29,7 +29,11 @@ export default defineConfig(
   },
   {
     // Numeric kernels index typed arrays within bounds that the compiler cannot see.
-    files: ['src/{forecast,neural,logs,plan}/**/*.ts'],
+    files: [
+      'src/{forecast,neural,logs,plan}/**/*.ts',
+      'balancer/health/capacity-curve.ts',
+      'balancer/proxy/policies/cheapest.ts',
+    ],
     rules: { '@typescript-eslint/no-non-null-assertion': 'off' },
   },
   forbidImports(

@@ -30,7 +30,8 @@ export class PressureGauge {
     this.last = { at: now, stalled };
     return Object.fromEntries(
       RESOURCES.flatMap((name, index) => {
-        const share = (stalled[index]! - last.stalled[index]!) / ((now - last.at) / 1000);
+        const share =
+          (Number(stalled[index]) - Number(last.stalled[index])) / ((now - last.at) / 1000);
         return share >= 0 && share < Infinity ? [[`${name}Pressure`, share]] : [];
       }),
     );

@@ -43,7 +43,8 @@ export class ForecastScore {
 
   get errors(): Pick<ModelAccuracy, 'mae' | 'lastValueMae'> | undefined {
     const { errors, weight } = this.board;
-    return weight > 0 ? { mae: errors[0]! / weight, lastValueMae: errors[1]! / weight } : undefined;
+    const [error = 0, lastValueError = 0] = errors;
+    return weight > 0 ? { mae: error / weight, lastValueMae: lastValueError / weight } : undefined;
   }
 }
 
@@ -57,8 +58,8 @@ export function accuracyByModel(scores: readonly ForecastScore[]): ModelAccuracy
     const weight = sum((board) => board.weight);
     return {
       model,
-      mae: sum(({ errors }) => errors[0]!) / weight,
-      lastValueMae: sum(({ errors }) => errors[1]!) / weight,
+      mae: sum(({ errors }) => errors[0] ?? 0) / weight,
+      lastValueMae: sum(({ errors }) => errors[1] ?? 0) / weight,
       scored: sum((board) => board.scored),
       steps: ROUTING_STEPS,
     };

@@ -34,7 +34,8 @@ async function report(scope: Scope, upstream: Upstream, at: string, token: strin
       env,
       stdio: 'ignore',
     });
-    return scope.defer(() => agent.kill());
+    scope.defer(() => agent.kill());
+    return;
   }
   const headers = { authorization: `Bearer ${token}` };
   const socket = new WebSocket(`ws://${at}/v1/agent`, { headers, handshakeTimeout: 30_000 });

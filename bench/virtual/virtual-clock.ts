@@ -22,10 +22,10 @@ export class VirtualClock implements Clock {
   }
 
   async runUntil(time: number): Promise<void> {
-    while ((this.timers.at(-1)?.due ?? Infinity) <= time) {
-      const { due, action } = this.timers.pop()!;
-      this.time = due;
-      action();
+    for (let next = this.timers.at(-1); next && next.due <= time; next = this.timers.at(-1)) {
+      this.timers.pop();
+      this.time = next.due;
+      next.action();
       // Promises that the timer settled must run before time moves on.
       await Promise.resolve();
     }

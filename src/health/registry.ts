@@ -31,7 +31,7 @@ async function importFile(path: string): Promise<unknown> {
   } catch (error) {
     // A failed import does not say where a syntax error is, but `node --check` does.
     if (error instanceof SyntaxError) {
-      error.stack += spawnSync(process.execPath, ['--check', path], { encoding: 'utf8' }).stderr;
+      error.stack = spawnSync(process.execPath, ['--check', path], { encoding: 'utf8' }).stderr;
     }
     throw error;
   }

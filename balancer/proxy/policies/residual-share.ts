@@ -9,13 +9,10 @@ export function residualShare(random: Random): Policy {
   return {
     highestOnly: true,
     pick(candidates, _, now) {
-      let chosen = candidates[0]!;
-      let total = 0;
-      for (const candidate of candidates) {
-        const weight = weightOf(candidate, now);
-        total += weight;
-        if (random() * total < weight) chosen = candidate;
-      }
+      // In a race of exponential delays, each runner wins in proportion to its rate.
+      const [chosen] = candidates
+        .map((it) => [it, -Math.log(1 - random()) / weightOf(it, now)] as const)
+        .reduce((first, other) => (other[1] < first[1] ? other : first));
       return { chosen, avoided: [] };
     },
     hasSpare: () => false,
