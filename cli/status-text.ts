@@ -41,6 +41,7 @@ export function describeStatus({ at, pools, warnings, events, health }: Status):
     section(
       'Recent events',
       events
+        .filter(({ kind }) => kind !== 'denial')
         .slice(0, EVENTS_SHOWN)
         .map(
           (event) => `${new Date(event.at).toISOString().slice(0, 19)}Z  ${describeEvent(event)}`,

@@ -13,6 +13,8 @@ import { pageSize, parseQuery } from './query.js';
 
 const GROUPS = {
   all: {},
+  // Any caller can cause denials, and bury the rest under them.
+  fleet: { exceptKinds: ['denial'] },
   problems: { exceptKinds: [...OPERATION_KINDS, 'denial'] },
   operations: { kinds: OPERATION_KINDS },
   anomalies: { kinds: ['anomaly'] },

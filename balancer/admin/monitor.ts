@@ -130,17 +130,13 @@ export class Monitor implements AccessObserver {
     const unwell = new Set(this.conditions.list().map(({ node }) => node));
     for (const change of changes) {
       const { kind, reason, ending, pool, ledger, node } = change.symptom;
-      const record = (kind: string, message: string): void =>
-        this.host.record({ kind, message, pool, ledger, node });
       if (ending === undefined) continue;
-      if (change.type === 'began') record(kind, reason);
+      if (change.type === 'began') this.host.record({ kind, message: reason, pool, ledger, node });
       else {
         // A node has recovered only once nothing at all is wrong with it.
         const isWell = node === undefined || !unwell.has(node);
-        record(
-          isWell ? 'recovered' : 'resolved',
-          `${ending}, after ${formatDuration(change.lastedMs)}`,
-        );
+        const message = `${ending}, after ${formatDuration(change.lastedMs)}`;
+        this.host.record({ kind: isWell ? 'recovered' : 'resolved', message, pool, node });
       }
     }
   }

@@ -33,8 +33,9 @@ function list({ monitor, clock }: AdminHost, query: URLSearchParams): RequestLis
     node: z.string().optional(),
     limit: pageSize,
   });
+  // Requests that matched no pool are listed with any, or they would be seen nowhere.
   const requests = [...monitor.requestLogs]
-    .flatMap(([name, log]) => ((pool ?? name) === name ? log.list(show) : []))
+    .flatMap(([name, log]) => (name === '' || (pool ?? name) === name ? log.list(show) : []))
     .filter(({ attempts }) => node === undefined || attempts.some((one) => one.node === node))
     .sort((a, b) => b.startedAt + b.ms - (a.startedAt + a.ms))
     .slice(0, limit);

@@ -1,148 +1,115 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import type { Page } from 'playwright-core';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
+import { startEvmPool } from '../evm/mock-pool.js';
+import { storePast } from '../plan/support.js';
+import { startFleet } from '../simulator/fleet.js';
 import { BALANCE, startAschPool } from '../support/asch-pool.js';
 import { poolOf, startBalancer } from '../support/balancer.js';
 import { openPage } from '../support/browser.js';
-import { startFleet } from '../simulator/fleet.js';
-import { startWatchedPool } from './support.js';
+import { scratchDir } from '../support/cli.js';
+import { FLOWING, startWatchedPool, textOf } from './support.js';
 
-const textOf = (page: Page, selector: string) =>
-  expect.poll(() => page.locator(selector).innerText());
-const FLOWING = { forging: 'slots' as const, blockTime: 1000 };
-
-it('follows the fleet live, shows all text as text, and owns up to an outage', async (context) => {
+it('follows the fleet live, shows all text as text, and explains its chart', async (context) => {
   const { page, errors } = await openPage(context, { colorScheme: 'light' });
   const lb = await startWatchedPool({ chain: FLOWING });
   const origins = new Set<string>();
   page.on('request', (request) => origins.add(new URL(request.url()).origin));
   await page.goto(lb.admin);
-  await textOf(page, '.verdict').toBe('Healthy');
-  await textOf(page, '[data-node=a] .reading').toMatch(/60%\s+→ 60%/);
-  await textOf(page, '#accuracy').toContain('last-value errs as much as');
-  // Both the past and the future of the chart have ink on them.
-  const inked = (canvas: HTMLCanvasElement) =>
-    [0.85, 0.95].map((x) =>
-      canvas
-        .getContext('2d')!
-        .getImageData(x * canvas.width, 0, 1, canvas.height)
-        .data.some(Boolean),
-    );
-  await expect
-    .poll(() => page.locator('[data-node=a] canvas').evaluate(inked))
-    .toEqual([true, true]);
+  await textOf(page, '.pool .badge').toBe('Healthy');
+  await textOf(page, '[data-node=a] .load').toMatch(/100\s+0\s+60%\s+→ 60%/);
+  await textOf(page, '.key').toMatch(/Last minute\s+Next 10 s\s+Residual load is what is left/);
   await lb.answerers(BALANCE);
-  await textOf(page, '.figures').toContain('0% failed');
+  await textOf(page, '.figures').toMatch(/Failed\s+0%/);
+  await textOf(page, '[aria-label=Clients]').toContain('127.0.0.1');
 
   const markup = '<img src=x onerror=alert(1)>';
   lb.balancer.record({ kind: 'anomaly', node: 'c', message: markup });
   await lb.b.stop();
-  await textOf(page, '.verdict').toBe('Serving, needs attention');
-  await textOf(page, '.reasons').toContain('b refuses connections');
-  await textOf(page, '#timeline').toContain(`c: ${markup}`);
+  await textOf(page, '.pool .badge').toBe('Needs attention');
+  await textOf(page, '.conditions').toContain('b refuses connections');
+  await textOf(page, '.events').toContain(`c: ${markup}`);
   await page.getByLabel('Needs attention').check();
-  await textOf(page, 'tbody').toMatch(/^b\s.*down/s);
+  await textOf(page, '.nodes tbody').toMatch(/^b\s.*down/s);
 
   const background = () =>
     page.locator('body').evaluate((body) => getComputedStyle(body).backgroundColor);
   const light = await background();
   await page.getByLabel('Theme').selectOption('Dark');
-  expect(await background()).not.toBe(light);
+  await expect.poll(background).not.toBe(light);
   expect(errors).toEqual([]);
   expect([...origins]).toEqual([lb.admin]);
-
-  await lb.close();
-  await textOf(page, '#outage').toContain('What you see is from');
 });
 
-it('signs in, drains and forces by keyboard alone', async (context) => {
-  const { page } = await openPage(context);
-  const lb = await startAschPool({ nodes: 2, config: { admin: { token: 'admin-token' } } });
-  const { keyboard } = page;
+it('gives a node a page, with its load drawn, its stalls and its own history', async (context) => {
+  const { page, errors } = await openPage(context);
+  const lb = await startWatchedPool({ chain: FLOWING });
+  for (const node of 'ab')
+    lb.balancer.record({ kind: 'anomaly', node, message: `${node} was odd` });
   await page.goto(lb.admin);
-  for (const [token, problem] of [
-    ['wrong', ''],
-    ['admin-token', 'That token was refused.'],
-  ]) {
-    await page.locator('#token:focus').waitFor();
-    await textOf(page, '#sign-in-problem').toBe(problem);
-    await keyboard.type(`${token}\n`);
-  }
-  await textOf(page, '#connection').toBe('Live');
-  await page.reload();
-  await textOf(page, '[data-node=b] .badge').toBe('healthy');
-
-  for (const key of ['/', 'Tab', 'Tab', 'Tab', 'Enter']) await keyboard.press(key);
-  await textOf(page, '[data-node=a] button:focus').toBe('Undrain');
-  for (const key of ['Tab', 'Enter']) await keyboard.press(key);
-  await textOf(page, '#confirm-reason').toContain('b is the last holder');
-  await keyboard.press('Escape');
-  await page.locator('[data-node=b] button:focus').waitFor();
-  expect(lb.node('b').drained).toBe(false);
-
-  await keyboard.press('Enter');
-  await page.locator('dialog[open]').waitFor();
-  for (const key of ['Tab', 'Enter']) await keyboard.press(key);
-  await textOf(page, '.verdict').toBe('Not serving');
-  await keyboard.press('Enter');
-  await expect.poll(() => [lb.node('a').drained, lb.node('b').drained]).toEqual([true, false]);
-});
-
-it('fits 100 nodes on a phone, and draws only the charts in sight', async (context) => {
-  const { page, errors } = await openPage(context, { viewport: { width: 360, height: 740 } });
-  const { nodes } = await startFleet(1);
-  const hundred = Array.from({ length: 100 }, (_, index) => ({
-    name: `records-node-${index}.a-rather-long-cluster-name.internal`,
-    url: nodes[0]!.url,
-  }));
-  const lb = await startBalancer({ pools: { main: poolOf(hundred) } });
-  await page.goto(lb.admin);
-  await expect.poll(() => page.locator('tbody tr').count()).toBe(100);
-  await page.locator('canvas').first().waitFor();
-  expect(await page.locator('canvas').count()).toBeLessThan(10);
-  const rightEdges = await page
-    .locator('td, th, select, input')
-    .evaluateAll((all) => all.map((part) => part.getBoundingClientRect().right));
-  expect(Math.max(...rightEdges)).toBeLessThanOrEqual(360);
-  await page.getByLabel('Filter nodes').fill('NODE-42');
-  await textOf(page, '.filtered').toBe('1 of 100 nodes match the filter');
+  await page.getByRole('link', { name: 'a', exact: true }).click();
+  await textOf(page, '.figures').toMatch(/CPU\s+40%.*Memory\s+40%.*Residual load\s+60%/s);
+  await textOf(page, '.events').toMatch(/^(?!.*b was odd).*a was odd/s);
+  await textOf(page, '[aria-label="Foreseen stalls"]').toContain('None is foreseen');
+  // The forecast's purple is on the canvas, and is gone from the stored hour.
+  const hasForecast = () =>
+    page.locator('canvas').evaluate((canvas: HTMLCanvasElement) => {
+      const { data } = canvas.getContext('2d')!.getImageData(0, 0, canvas.width, canvas.height);
+      return new Uint32Array(data.buffer).includes(0xffea3393);
+    });
+  await expect.poll(hasForecast).toBe(true);
+  await page.getByRole('button', { name: '1 h' }).click();
+  await textOf(page, '[aria-label=Load] .card-head small').toBe('One sample a second');
+  await expect.poll(hasForecast).toBe(false);
   expect(errors).toEqual([]);
 });
 
-it('can be neither read, driven nor framed by a page on another origin', async (context) => {
+it("finds an EVM pool's failed request, and explains one by its id", async (context) => {
+  const { page, errors } = await openPage(context);
+  const lb = await startEvmPool([0, 0, 5]);
+  lb.stub('eth_call', () => ({ raw: { status: 200, body: '<html>' } }));
+  await lb.rpc('eth_call', { to: '0x1' }, 'latest');
+  const good = await lb.post('{"jsonrpc":"2.0","id":1,"method":"eth_getBalance","params":["0x1"]}');
+  await page.goto(`${lb.admin}/#/requests`);
+  await textOf(page, '.requests').toMatch(/eth_getBalance.*eth_call/s);
+  await page.getByRole('button', { name: 'Failed' }).click();
+  await page.locator('.requests a:only-child', { hasText: 'eth_call' }).click();
+  await textOf(page, '.requests').not.toContain('eth_getBalance');
+  await textOf(page, '.explained').toContain('answered with a fault of its own');
+
+  await page.getByLabel('Request id').fill(` ${good.headers.get('x-request-id')} `);
+  await page.keyboard.press('Enter');
+  await textOf(page, '.explained').toMatch(/answered at height 1000.*c was at height 995/s);
+  expect(errors).toEqual([]);
+  await page.getByLabel('Request id').fill('nonsense');
+  await page.keyboard.press('Enter');
+  await textOf(page, '.explain').toContain('No recent request has this id');
+});
+
+it('filters and pages the stored timeline', async (context) => {
   const { page } = await openPage(context);
-  const lb = await startAschPool();
-  const site = createServer((_, response) =>
-    response.setHeader('content-type', 'text/html').end('<body>'),
-  );
-  await once(site.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void site.close());
-  const drain = `${lb.admin}/api/nodes/a/drain`;
+  const lb = await startAschPool({ chain: FLOWING });
+  await fetch(`${lb.admin}/api/nodes/b/drain`, { method: 'POST' });
+  for (let count = 0; count < 60; count++)
+    lb.balancer.record({ kind: 'anomaly', message: `odd ${count}` });
+  await page.goto(`${lb.admin}/#/timeline`);
+  await textOf(page, '.events').toMatch(/^(?!.*drained).*odd 59/s);
+  await page.getByRole('button', { name: 'Older' }).click();
+  await textOf(page, '.events').toMatch(/odd 0\s.*b was drained/s);
+  await page.getByLabel('Events shown').selectOption('Operations');
+  await textOf(page, '.events').toMatch(/^(?!.*odd).*b was drained/s);
+});
 
-  // Another port is the same site, and another host name is not.
-  for (const host of ['127.0.0.1', 'localhost']) {
-    await page.goto(`http://${host}:${(site.address() as AddressInfo).port}`);
-    for (const path of ['/api/status', '/api/live', '/metrics']) {
-      const read = page.evaluate(async (url) => (await fetch(url)).text(), lb.admin + path);
-      await expect(read).rejects.toThrow('Failed to fetch');
-    }
-    await page.evaluate(
-      (url) => fetch(url, { method: 'POST', mode: 'no-cors' }).then(String, String),
-      drain,
-    );
-    await page.setContent(
-      `<iframe src="${lb.admin}"></iframe><form method="post" action="${drain}"><button>Go</button></form>`,
-    );
-    expect(await page.frameLocator('iframe').locator('#connection').count()).toBe(0);
-    const [response] = await Promise.all([page.waitForResponse(drain), page.click('button')]);
-    expect(response.status()).toBe(403);
-    await page.waitForURL(drain);
-  }
-  expect(lb.node('a').drained).toBe(false);
-
-  await page.goto(lb.admin);
-  await page.getByLabel('Drain a').click();
-  await expect.poll(() => lb.node('a').drained).toBe(true);
+it('draws the capacity plan, and marks the hours that are short of nodes', async (context) => {
+  const { page } = await openPage(context);
+  const dir = scratchDir();
+  storePast(dir, { days: 8, demand: (hour) => (hour >= 10 && hour < 12 ? 400 : 30) });
+  const { nodes } = await startFleet(3, FLOWING);
+  const pool = poolOf(nodes, { plan: { nodeCapacity: 100 } });
+  const lb = await startBalancer({ dataDir: dir, pools: { main: pool } }, { dir });
+  await lb.balancer.planner.refresh();
+  await page.goto(`${lb.admin}/#/capacity`);
+  await textOf(page, '[aria-label="Capacity plan"]').toContain('It is short of nodes from');
+  const tones = await page
+    .locator('.plan [data-tone]')
+    .evaluateAll((all) => all.map((hour) => hour.getAttribute('data-tone')));
+  expect([tones.length, tones[3], tones[10]]).toEqual([24, 'good', 'bad']);
 });

@@ -74,7 +74,7 @@ export function NodePage({ status, pool, route }: PageProps): JSX.Element {
             note={`${percent(node.forecast.at(-1))} in 10 s`}
           />
           <Figure
-            title="Requests a second"
+            title="Requests/s"
             value={amount(traffic.perSecond)}
             note={`${whole(node.requests)} in all`}
           />

@@ -11,7 +11,11 @@ import type { PageProps } from './page.js';
 
 export function OverviewPage(props: PageProps): JSX.Element {
   const { status, pool } = props;
-  const events = useEvents({ pool: pool.name, limit: 7 }, status, 'Nothing has happened yet.');
+  const events = useEvents(
+    { group: 'fleet', pool: pool.name, limit: 7 },
+    status,
+    'Nothing has happened yet.',
+  );
   return (
     <>
       <div class="summary-row">
@@ -45,9 +49,9 @@ function Figures({
   return (
     <dl class="card figures">
       <Figure
-        title="Requests a second"
+        title="Requests/s"
         value={amount(traffic.perSecond)}
-        note={`${percent(traffic.cachedRatio)} from the cache`}
+        note={`${percent(traffic.cachedRatio ?? 0)} cached`}
       />
       <Figure
         title="Failed"
@@ -69,7 +73,7 @@ function Figures({
       <Figure
         title="In flight"
         value={whole(nodes.reduce((sum, node) => sum + node.inFlight, 0))}
-        note="requests at nodes"
+        note="at the nodes"
       />
     </dl>
   );

@@ -1,5 +1,5 @@
 import type { JSX, TargetedEvent } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import type { Explanation } from '../../explain.js';
 import type { RequestList } from '../../request-routes.js';
 import type { RequestFilter } from '../../traffic/request-log.js';
@@ -18,13 +18,18 @@ export function RequestsPage({ status, pool, route }: PageProps): JSX.Element {
   const path = withQuery('requests', { pool: pool.name, node: route.node, show });
   const { data, error } = useQuery<RequestList>(path, status.at);
   const held = useHeld(data?.requests, path);
+  // On a phone the explanation is above the list, where it could open out of sight.
+  useEffect(() => {
+    if (route.id !== undefined)
+      document.querySelector('.explain')?.scrollIntoView({ block: 'nearest' });
+  }, [route.id]);
   const submit = (event: TargetedEvent<HTMLFormElement>): void => {
     event.preventDefault();
     const id = (new FormData(event.currentTarget).get('id') as string).trim();
     location.hash = hrefOf({ ...route, id });
   };
   return (
-    <div class="split requests-page">
+    <div class="split">
       <Card
         title={route.node === undefined ? 'Recent requests' : `Requests sent to ${route.node}`}
         note={held.isHeld ? 'Held while you point at it' : 'Live'}
@@ -43,7 +48,9 @@ export function RequestsPage({ status, pool, route }: PageProps): JSX.Element {
               >
                 <time>{moment(request.at, status.at)}</time>
                 <ResultBadge request={request} />
-                <code class="line">{request.route}</code>
+                <code class="line">
+                  {request.route} {pool.ledgers.length > 1 && <small>{request.ledger}</small>}
+                </code>
                 <small class="line">
                   {request.outcome === 'good'
                     ? request.source === 'node'

@@ -6,16 +6,17 @@ import { useEvents } from '../parts/events.js';
 import type { PageProps } from './page.js';
 
 const GROUPS: Record<EventGroup, string> = {
-  all: 'All events',
+  fleet: 'All but denials',
   problems: 'Problems',
   operations: 'Operations',
   anomalies: 'Anomalies',
   integrity: 'Data integrity',
   denials: 'Denials',
+  all: 'All events',
 };
 
 export function TimelinePage({ status, pool }: PageProps): JSX.Element {
-  const [group, setGroup] = useState<EventGroup>('all');
+  const [group, setGroup] = useState<EventGroup>('fleet');
   const [node, setNode] = useState('');
   const [text, setText] = useState('');
   const filter = { group, pool: pool.name, node, text: text.trim(), limit: 50 };

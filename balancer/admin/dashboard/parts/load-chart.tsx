@@ -37,6 +37,12 @@ function rowsOf({ history, forecast, now }: Props): Row[] {
   ];
 }
 
+/** A short history is given the whole width. */
+function startOf({ history, now }: Props): number {
+  const from = history?.from ?? now - 60_000;
+  return Math.min(history?.points[0]?.[0] ?? from, now - (now - from) / 5);
+}
+
 /** One node's load on labelled axes, with foreseen stalls shaded. */
 export function LoadChart(props: Props): JSX.Element {
   const frame = useRef<HTMLDivElement>(null);
@@ -120,7 +126,7 @@ function optionsFor(
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, points: { show: false } },
     scales: {
-      x: { range: () => [latest().history?.from ?? latest().now - 60_000, latest().until] },
+      x: { range: () => [startOf(latest()), latest().until] },
       y: { range: [0, 1] },
     },
     axes: [

@@ -14,7 +14,7 @@ const COLUMNS = {
   name: 'Node',
   state: 'State',
   heights: 'Height and lag',
-  share: 'Traffic share',
+  share: 'Traffic',
   latency: 'Latency',
   load: 'Residual load, %',
   hours: 'Next hours',
@@ -128,8 +128,8 @@ function NodeRow({ node, share, loads, now }: RowProps): JSX.Element {
       </th>
       <td class="state">
         <Badge tone={verdict.tone}>{spaced(verdict.state)}</Badge>
-        <small class="line" title={verdict.reason}>
-          {verdict.reason}
+        <small title={verdict.reason}>
+          {needsAttention(node) ? verdict.reason : verdict.reason.replace(`${name} `, '')}
         </small>
       </td>
       <td class="heights">
