@@ -9,6 +9,8 @@ import { serverRefusals } from './refusals.js';
 
 /** A body up to this size is too small to stall much memory or to be costly to parse. */
 export const SMALL_BODY_BYTES = 16 * 2 ** 10;
+/** A body is held as it came, as the adapter's text, and as it is sent on. */
+export const BODY_COPIES = 3;
 const UNZIP_BYTES = 128 * 2 ** 10;
 const NO_BYTES = Buffer.alloc(0);
 
@@ -28,6 +30,19 @@ export function hasBody({ headers }: IncomingMessage): boolean {
   return headers['transfer-encoding'] !== undefined || (headers['content-length'] ?? '0') !== '0';
 }
 
+/** Throws away the rest of a body, so that a client that is still sending gets to read its refusal. */
+export function discardBody(
+  { pacer }: ServerContext,
+  request: IncomingMessage,
+  client: string,
+): void {
+  // Without the read, Node.js would discard it itself, at full speed.
+  request
+    .on('data', (chunk: Buffer) => pacer.afterChunk(client, request, chunk))
+    .resume()
+    .read(0);
+}
+
 /** Reads a body whole, since it is classified and may be sent to a second node. */
 export class BodyReader {
   /** Chunks are copied into one buffer, because each is an object many times a byte's size. */
@@ -42,6 +57,7 @@ export class BodyReader {
   constructor(
     private readonly context: ServerContext,
     private readonly request: IncomingMessage,
+    private readonly client: string,
     private readonly memory: MemoryReservation,
     private readonly done: (body: Buffer | Refusal) => void,
   ) {}
@@ -67,19 +83,18 @@ export class BodyReader {
     return !this.isOver && this.json !== undefined;
   }
 
-  /** Throws away the rest, so that a client that is still sending gets to read its refusal. */
   stop(): void {
     if (this.isOver) return;
     this.isOver = true;
     this.buffer = NO_BYTES;
     this.timer?.cancel();
-    this.request.unpipe().resume();
+    this.request.unpipe().removeAllListeners('data');
     this.unzip?.destroy();
   }
 
   /** Nearly every small body comes in one chunk, which is used as it is. */
   private readSmall(length: number): void {
-    if (!this.memory.grow(length)) return this.finish(refusals.overBudget);
+    if (!this.memory.grow(BODY_COPIES * length)) return this.finish(refusals.overBudget);
     this.request.on('data', (chunk: Buffer) => {
       if (this.isOver) return;
       if (chunk.length === length) return this.finish(chunk);
@@ -139,7 +154,7 @@ export class BodyReader {
   }
 
   private makeRoom(capacity: number): boolean {
-    if (!this.memory.grow(capacity - this.buffer.length)) return false;
+    if (!this.memory.grow(BODY_COPIES * (capacity - this.buffer.length))) return false;
     const larger = Buffer.allocUnsafe(capacity);
     this.buffer.copy(larger, 0, 0, this.size);
     this.buffer = larger;
@@ -147,7 +162,10 @@ export class BodyReader {
   }
 
   private pace(chunk: Buffer): void {
-    if (chunk.length > TINY_CHUNK_BYTES || ++this.tinyChunks % TINY_CHUNKS_IN_A_ROW !== 0) return;
+    if (this.isOver) return;
+    if (chunk.length > TINY_CHUNK_BYTES)
+      return this.context.pacer.afterChunk(this.client, this.request, chunk);
+    if (++this.tinyChunks % TINY_CHUNKS_IN_A_ROW !== 0) return;
     this.request.pause();
     this.timer = this.context.clock.after(TURN_MS, () => this.request.resume());
   }

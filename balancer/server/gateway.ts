@@ -10,6 +10,7 @@ import type { OpenSocket, ServerContext, Work } from './context.js';
 import { HttpRequest } from './http-request.js';
 import type { Handlers } from './listener.js';
 import { MemoryBudget } from './memory-budget.js';
+import { Pacer } from './pacer.js';
 import type { Prepared } from './prepared.js';
 import { Tunnel } from './tunnel.js';
 import { Upgrade } from './upgrade.js';
@@ -26,6 +27,7 @@ export class Gateway implements ServerContext, Handlers {
   readonly requests = new Set<Work>();
   readonly sockets = new Set<OpenSocket>();
   readonly memory: MemoryBudget;
+  readonly pacer = new Pacer();
   admission: Admission;
   isClosing = false;
   private readonly tidying: Timer;

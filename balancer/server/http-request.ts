@@ -3,7 +3,7 @@ import { refusals, type Refusal } from '../../src/chains/refusal.js';
 import type { Abort, Reply } from '../proxy/incoming.js';
 import type { Trace } from '../proxy/trace.js';
 import type { Admission, Admitted, Rejected } from './admission.js';
-import { BodyReader, hasBody } from './body-reader.js';
+import { BodyReader, discardBody, hasBody } from './body-reader.js';
 import { reportEarlyEnd, wordRefusal, type ServerContext, type Work } from './context.js';
 import { answerPreflight } from './cors.js';
 import { REQUEST_BYTES, type MemoryReservation } from './memory-budget.js';
@@ -108,7 +108,7 @@ export class HttpRequest implements Work {
     if (!hasBody(request)) return this.dispatch(undefined);
 
     let isWatched = false;
-    this.reader = new BodyReader(context, request, this.memory, (body) => {
+    this.reader = new BodyReader(context, request, head.client.key, this.memory, (body) => {
       this.reader = undefined;
       if (isWatched) request.socket.setTimeout(0);
       if (Buffer.isBuffer(body)) this.dispatch(body);
@@ -153,6 +153,7 @@ export class HttpRequest implements Work {
   }
 
   private refuse(refusal: Refusal): void {
+    if (hasBody(this.request)) discardBody(this.context, this.request, this.head.client.key);
     const reply = wordRefusal(this.head, refusal);
     reportEarlyEnd(this.context, this.trace, this.head, {
       ...refusal,
@@ -168,7 +169,8 @@ export class HttpRequest implements Work {
     if (ownHeaders) headers.push(...ownHeaders);
     if (context.isClosing) headers.push('connection', 'close');
     try {
-      writeReply(response, reply, headers, this.memory);
+      const throttle = reply.stream && context.pacer.throttle(this.head.client.key);
+      writeReply(response, reply, headers, this.memory, throttle);
     } catch {
       // Node.js throws at a header that it will not send, which must cost only this request.
       reply.stream?.destroy();

@@ -4,8 +4,10 @@ import { serverRefusals } from './refusals.js';
 const MAX_DEPTH = 256;
 const MAX_VALUES = 250_000;
 
-const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT, SPACE] =
-  Buffer.from('"\\,[]{} ');
+const byteOf = (character: string): number => character.charCodeAt(0);
+const [QUOTE, BACKSLASH, COMMA, SPACE] = [byteOf('"'), byteOf('\\'), byteOf(','), byteOf(' ')];
+const [OPEN_LIST, CLOSE_LIST] = [byteOf('['), byteOf(']')];
+const [OPEN_OBJECT, CLOSE_OBJECT] = [byteOf('{'), byteOf('}')];
 
 /**
  * Measures JSON as it arrives, because parsing a few megabytes of `[[[` or `{},{},` costs seconds
@@ -18,11 +20,17 @@ export class JsonLimits {
 
   check(chunk: Buffer): Refusal | undefined {
     let { state, depth, values } = this;
+    // Large bodies are mostly long strings, which can be skipped natively when nothing is escaped.
+    const hasEscapes = chunk.includes(BACKSLASH);
     for (let at = 0; at < chunk.length && state !== 'not-json'; at++) {
       const byte = chunk[at] as number;
       if (state === 'string') {
         if (byte === QUOTE) state = 'between';
         else if (byte === BACKSLASH) state = 'escape';
+        else if (!hasEscapes) {
+          const end = chunk.indexOf(QUOTE, at);
+          at = end < 0 ? chunk.length : end - 1;
+        }
       } else if (state === 'escape') state = 'string';
       else if (byte === OPEN_LIST || byte === OPEN_OBJECT) {
         state = 'between';
@@ -30,7 +38,7 @@ export class JsonLimits {
         if (++depth > MAX_DEPTH) return serverRefusals.tooDeep;
       } else if (state === 'start') {
         // Bytes outside ASCII may be a byte-order mark, which some parsers skip.
-        if (byte > (SPACE as number) && byte < 0x80) state = 'not-json';
+        if (byte > SPACE && byte < 0x80) state = 'not-json';
       } else if (byte === QUOTE) state = 'string';
       else if (byte === COMMA) values++;
       else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT) depth--;

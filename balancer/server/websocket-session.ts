@@ -6,7 +6,7 @@ import { refusals, type Refusal } from '../../src/chains/refusal.js';
 import { repeat } from '../../src/clock.js';
 import type { Abort, Reply } from '../proxy/incoming.js';
 import type { Admitted } from './admission.js';
-import { SMALL_BODY_BYTES } from './body-reader.js';
+import { BODY_COPIES, SMALL_BODY_BYTES } from './body-reader.js';
 import { reportEarlyEnd, type OpenSocket, type ServerContext } from './context.js';
 import { JsonLimits } from './json-limits.js';
 import { REQUEST_BYTES, type MemoryReservation } from './memory-budget.js';
@@ -160,7 +160,7 @@ export class WebSocketSession implements OpenSocket {
   private screen(body: Buffer | undefined, memory: MemoryReservation): Refusal | undefined {
     if (this.farewell === STOPPING) return serverRefusals.stopping;
     if (this.farewell) return refusals.noNode;
-    if (!memory.grow(REQUEST_BYTES + (body?.length ?? 0))) return refusals.overBudget;
+    if (!memory.grow(REQUEST_BYTES + BODY_COPIES * (body?.length ?? 0))) return refusals.overBudget;
     return body && body.length > SMALL_BODY_BYTES ? new JsonLimits().check(body) : undefined;
   }
 

@@ -1,7 +1,6 @@
 import { once } from 'node:events';
-import { createServer, type IncomingHttpHeaders } from 'node:http';
+import { createServer, type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { keccak_256 } from '@noble/hashes/sha3';
@@ -29,6 +28,7 @@ export interface Work {
   readonly upload?: number;
 }
 
+const WHOLE_BODY_BYTES = 2 ** 19;
 const GZIP_MAGIC = 0x1f;
 const FILLER = Buffer.alloc(64 * 2 ** 20, 'ab');
 const hex = (value: number): string => `0x${value.toString(16)}`;
@@ -61,6 +61,18 @@ function zippedAnswer(bytes: number): Buffer {
   return answer;
 }
 
+/** Keeps both ends of a body. A real node would burn the CPU of a machine of its own on the rest. */
+async function withoutPadding(request: IncomingMessage): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of request as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > WHOLE_BODY_BYTES && chunks.length > 2) chunks.splice(-2, 1);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
 /** An EVM node whose answers are as large and as slow as each call asks, at little cost to itself. */
 export class WorkNode {
   height = 1000;
@@ -70,7 +82,7 @@ export class WorkNode {
   onCall: ((arrival: Arrival) => unknown) | undefined;
   private readonly server = createServer((request, response) => {
     const { url = '', headers } = request;
-    buffer(request)
+    withoutPadding(request)
       .then((body) => this.answer(body, url, headers))
       .then((parts) => {
         const added = headers['x-forwarded-for'] ? this.answerHeaders : [];
@@ -116,9 +128,7 @@ export class WorkNode {
     url: string,
     headers: IncomingHttpHeaders,
   ): Promise<(string | Buffer)[]> {
-    // A node's CPU is not the balancer's, so what would be costly to parse is turned down unread.
-    const isCostly = body.length > 2 ** 20 && !body.subarray(0, 20).includes('jsonrpc');
-    if (body.length === 0 || isCostly) return ['{}'];
+    if (!body.subarray(0, 20).includes('jsonrpc')) return ['{}'];
     const asked = JSON.parse(body.toString()) as Rpc | Rpc[];
     const [first] = [asked].flat();
     const { nonce, value } = (first?.params?.[0] ?? {}) as Record<string, string | undefined>;

@@ -7,7 +7,7 @@ import { address, addressRange, count, duration, name, origin, secret, size } fr
 
 export const DEFAULT_MEMORY = 512 * 2 ** 20;
 /** With fewer, no client's share of the memory would hold one body of the largest size. */
-export const BODIES_IN_MEMORY = 4;
+export const BODIES_IN_MEMORY = 10;
 
 const tlsSchema = z.strictObject({
   cert: z.string().describe('A PEM file with the certificate and its chain.'),
@@ -122,7 +122,7 @@ const topKeys = {
       memory: size
         .optional()
         .describe(
-          'All that requests may hold together. The default is 512MB, or four times body if that is more.',
+          'All that requests may hold together. The default is 512MB, or ten times body if that is more.',
         ),
       headers: size.prefault('16KB').describe('A request line and its headers.'),
       connections: count

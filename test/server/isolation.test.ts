@@ -8,7 +8,7 @@ import { MB, openSocket, rawHead, rawPost, startWorkPool, write } from './work-p
 
 type Pool = Awaited<ReturnType<typeof startWorkPool>>;
 
-const SMALL_BUDGET = { memory: '64MB' };
+const SMALL_BUDGET = { memory: '128MB' };
 const JSON_TYPE = { 'content-type': 'application/json' };
 
 /** Clients that each send `text`, and read nothing. */
@@ -53,7 +53,7 @@ test('32 unfinished uploads leave others served, and are cut off', async () => {
 });
 
 test('uploads past the share wait for room, and are refused only if none comes', async () => {
-  const pool = await startWorkPool({ limits: { memory: '8MB', body: '2MB' } });
+  const pool = await startWorkPool({ limits: { memory: '20MB', body: '2MB' } });
   const release = pool.hold('eth_call');
   const upload = () => pool.post(workCall({ upload: 1_900_000 }));
   const first = upload();
@@ -107,10 +107,10 @@ test('batches on an unread WebSocket stay within the budget, and it is cut off',
 });
 
 test('unfinished WebSocket messages count, and past the share their sockets are closed', async () => {
-  const pool = await startWorkPool({ limits: { memory: '8MB', body: '2MB' } });
-  const clients = await Promise.all(Array.from({ length: 8 }, () => openSocket(pool.url)));
+  const pool = await startWorkPool({ limits: { memory: '20MB', body: '2MB' } });
+  const clients = await Promise.all(Array.from({ length: 24 }, () => openSocket(pool.url)));
   for (const { socket } of clients) socket.send(Buffer.alloc(MB), { fin: false });
-  await expect.poll(() => pool.balancer.gateway.sockets.size).toBeLessThan(4);
+  await expect.poll(() => pool.balancer.gateway.sockets.size).toBeLessThan(10);
   await expectOthersServed(pool);
 });
 
@@ -123,7 +123,7 @@ test('a body in one-byte chunks costs about its size, and arrives whole', async 
   socket.write(`${rawHead('transfer-encoding: chunked\r\n')}${chunks}0\r\n\r\n`);
   await expect.poll(() => pool.calls('eth_call')[0]?.params?.[0]).toEqual(request.params![0]);
   expect(pool.memory.used).toBeGreaterThan(200_000);
-  expect(pool.memory.used).toBeLessThan(MB);
+  expect(pool.memory.used).toBeLessThan(2 * MB);
   release();
   await expect.poll(received).toContain('"result"');
 });

@@ -73,7 +73,7 @@ test("a client that floods with slow queries does not take a ward's turn", async
 });
 
 test('a gzipped answer of 60 MB is not inflated into memory', async () => {
-  const { post, settled } = await startWorkPool({ limits: { memory: '32MB' } });
+  const { post, settled } = await startWorkPool({ limits: { memory: '32MB', body: '1MB' } });
   const { json } = await post([workCall({ bytes: 60 * MB, zipped: true })]);
   expect(json[0].error.message).toMatch(/too large|share of the memory/);
   await settled();
