@@ -181,7 +181,8 @@ export class Balancer {
         const dropped = cause === 'operator' ? [] : [...droppedProtections(this.config, config)];
         if (dropped.length > 0) {
           this.reloadProblem = `The saved config drops ${dropped.join(', ')}, so the old one runs. If that is meant, send SIGHUP`;
-          return this.record({ kind: 'reload-held', message: this.reloadProblem });
+          this.record({ kind: 'reload-held', message: this.reloadProblem });
+          return;
         }
         checkReloadable(this.config, config);
         checkFiles(config);

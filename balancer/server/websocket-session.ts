@@ -70,7 +70,7 @@ export class WebSocketSession implements OpenSocket {
       clientTracking: false,
       autoPong: false,
       maxPayload: this.context.admission.limits.body,
-      WebSocket: MeteredSocket as unknown as typeof WebSocket,
+      WebSocket: MeteredSocket,
     }).handleUpgrade(request, socket, firstBytes, (client) => this.converse(client));
   }
 

@@ -34,8 +34,8 @@ export async function startWorkNode(pool: Settings = {}) {
   const node = await new WorkNode('a').start();
   onTestFinished(() => node.stop());
   const seen: Arrival[] = [];
-  const hooks = { result: (_: Arrival): unknown => undefined };
-  node.onCall = (arrival) => (seen.push(arrival), hooks.result(arrival));
+  const hooks: { result?: (arrival: Arrival) => unknown } = {};
+  node.onCall = (arrival) => (seen.push(arrival), hooks.result?.(arrival));
   return {
     workNode: node,
     hooks,
