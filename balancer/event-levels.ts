@@ -13,7 +13,7 @@ export const OPERATION_KINDS = [
 ];
 
 /** Events that ask nothing of anyone. Any other kind, known here or not, is a problem. */
-const ROUTINE_KINDS = [...OPERATION_KINDS, 'recovered', 'resolved', 'denial'];
+const ROUTINE_KINDS = [...OPERATION_KINDS, 'recovered', 'resolved', 'write-found', 'denial'];
 
 /** Clients were failed, a node cannot be trusted, or data is at risk. */
 const ERROR_KINDS = new Set([
@@ -29,6 +29,8 @@ const ERROR_KINDS = new Set([
   'wrong-network',
   'absurd-height',
   'quarantined',
+  'disagreement',
+  'writes-dropped',
   'reload-failed',
   'storage',
 ]);

@@ -9,6 +9,7 @@ import type { AdminHost } from './host.js';
 import { metricsRoute } from './metrics/metrics-route.js';
 import { planRoute } from './plan-route.js';
 import { requestRoutes } from './request-routes.js';
+import { writeRoutes } from './write-routes.js';
 import { Router } from './router.js';
 
 const CONTENT_POLICY = [
@@ -31,6 +32,7 @@ export function adminHandler(host: AdminHost): RequestListener {
   const router = new Router([
     ...apiRoutes(host),
     ...requestRoutes(host),
+    ...writeRoutes(host),
     ...historyRoutes(host),
     planRoute(host),
     metricsRoute(host),

@@ -20,12 +20,12 @@ export function apiRoutes(host: AdminHost): AdminRoute[] {
     {
       method: 'POST',
       path: '/api/nodes/:node/drain',
-      answer: ({ node = '' }, query) => done(drain(host, node, guardOf(query))),
+      answer: async ({ node = '' }, query) => done(await drain(host, node, guardOf(query))),
     },
     {
       method: 'POST',
       path: '/api/nodes/:node/undrain',
-      answer: ({ node = '' }) => done(undrain(host, node)),
+      answer: async ({ node = '' }) => done(await undrain(host, node)),
     },
     {
       method: 'POST',

@@ -18,7 +18,7 @@ export function findNode({ pools }: AdminHost, name: string): { fleet: Fleet; no
   throw new AdminError(404, `There is no such node. ${suggest(name, names)}`);
 }
 
-export function drain(host: AdminHost, name: string, guard: DrainGuard): string {
+export async function drain(host: AdminHost, name: string, guard: DrainGuard): Promise<string> {
   const { fleet, node } = findNode(host, name);
   if (node.drained) return `${name} was drained already`;
   const pool = statusOf(host).pools.find((one) => one.name === fleet.name) as PoolStatus;
@@ -29,16 +29,16 @@ export function drain(host: AdminHost, name: string, guard: DrainGuard): string 
   if ((reads && guard !== 'none') || (writes && guard === 'reads-and-writes')) {
     throw new AdminError(409, `${risk ?? ''}. Use --force to drain it all the same`);
   }
-  fleet.setDrained(node, true);
+  await fleet.setDrained(node, true);
   const message = `${name} was drained${reads ? ' by force' : ''}${risk ? `. ${risk}` : ''}`;
   fleet.record({ kind: 'drain', node: name, message });
   return message;
 }
 
-export function undrain(host: AdminHost, name: string): string {
+export async function undrain(host: AdminHost, name: string): Promise<string> {
   const { fleet, node } = findNode(host, name);
   if (!node.drained) return `${name} was not drained`;
-  fleet.setDrained(node, false);
+  await fleet.setDrained(node, false);
   const message = `${name} was undrained`;
   fleet.record({ kind: 'undrain', node: name, message });
   return message;
@@ -57,7 +57,7 @@ export function resetHeight(host: AdminHost, pool: string, ledgerName: string): 
   }
   const message = `The served height ${ledger.served.height} was reset by an operator`;
   fleet.record({ kind: 'reset', ledger: ledgerName, message });
-  ledger.serve(undefined, ledger.served.epoch + 1);
+  ledger.adopt(undefined);
   return message;
 }
 

@@ -15,6 +15,8 @@ const STANDINGS: Record<Exclude<ReplicaSnapshot['standing'], 'credible'>, string
   forked: 'was on another branch',
   'wrong-network': 'was on another network',
   'absurd-height': 'reported a height further ahead than time allows',
+  uncorroborated: 'was alone ahead, with blocks that no other node confirmed',
+  quarantined: 'was set aside for an answer that others contradicted',
   drained: 'was drained',
 };
 
@@ -23,7 +25,11 @@ const SET_ASIDE: Record<SetAside, string> = {
   resting: 'was being rested, after failures or at its own request',
   backup: 'is a backup, and was not needed',
   tried: 'had already been tried',
-  pruned: 'does not keep data that old',
+  unable: 'is known to lack the method or the history, or to cap the size',
+  ahead: 'was above the served block, and the call could not be pinned to it',
+  reserved: "was kept free of this client's heavy requests",
+  'over-budget': 'had used up its request budget, or asked for fewer requests',
+  forecast: 'was forecast to slow down before it could answer',
   'not-writer': 'is not one of the writers',
 };
 

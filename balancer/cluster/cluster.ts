@@ -3,10 +3,9 @@ import { repeat, type Clock, type Timer } from '../../src/clock.js';
 import type { ClusterConfig } from '../../src/config/schema.js';
 import type { RecordEvent } from '../../src/events.js';
 import type { Ledger } from '../consensus/ledger.js';
-import type { Cancellable, Job } from '../proxy/job.js';
-import type { Pool, Sharing } from '../proxy/pool.js';
+import type { SharedHeights, SyncOutcome } from '../proxy/layers/cluster.js';
 import { Replication, type ReplicationHost } from './replication.js';
-import { SharedJob, type Syncer, type SyncOutcome } from './shared-job.js';
+import type { SharedHeight } from './shared-height.js';
 import { StoreLink } from './store-link.js';
 
 export interface ClusterHost extends ReplicationHost {
@@ -17,7 +16,7 @@ export interface ClusterHost extends ReplicationHost {
 const TICK_MS = 250;
 
 /** This balancer's part in a group that shares a store. One exchange serves all who wait. */
-export class Cluster implements Sharing, Syncer {
+export class Cluster implements SharedHeights {
   /** Why the store cannot be used, in plain words. */
   problem: string | undefined;
   readonly link: StoreLink;
@@ -47,11 +46,8 @@ export class Cluster implements Sharing, Syncer {
     });
   }
 
-  route(pool: Pool, ledger: Ledger, job: Job): Cancellable {
-    const height = this.replication.heightOf(pool.fleet, ledger);
-    const shared = new SharedJob(this, height, pool, ledger, job);
-    shared.start();
-    return shared;
+  heightOf(ledger: Ledger): SharedHeight {
+    return this.replication.heightOf(ledger);
   }
 
   sync(done: (outcome: SyncOutcome) => void): void {

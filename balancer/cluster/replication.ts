@@ -38,9 +38,9 @@ export class Replication {
     return this.isRefilling || this.host.clock.now() - this.reconnectedAt < RECOVERY_MS;
   }
 
-  heightOf(fleet: Fleet, ledger: Ledger): SharedHeight {
+  heightOf(ledger: Ledger): SharedHeight {
     let height = this.heights.get(ledger);
-    if (!height) this.heights.set(ledger, (height = new SharedHeight(ledger, fleet.record)));
+    if (!height) this.heights.set(ledger, (height = new SharedHeight(ledger)));
     return height;
   }
 
@@ -65,7 +65,7 @@ export class Replication {
   private isInStep(): boolean {
     for (const fleet of this.host.fleets) {
       for (const ledger of fleet.ledgers.values()) {
-        if (!this.heightOf(fleet, ledger).isInStep) return false;
+        if (!this.heightOf(ledger).isInStep) return false;
       }
     }
     return true;
@@ -83,7 +83,7 @@ export class Replication {
     const agreements = fleets.flatMap((fleet) =>
       [...fleet.ledgers.values()].map((ledger) => {
         const key = `${fleet.name}/${ledger.name}`;
-        const height = this.heightOf(fleet, ledger);
+        const height = this.heightOf(ledger);
         const merged = (served[key] = height.merge(before.served[key], before.isRefilling));
         return () => height.agree(before.served[key], merged);
       }),

@@ -20,7 +20,7 @@ export class SharedDrains {
         merged.set(name, count);
         if (meansDrained(count) === node.drained) continue;
         const kind = node.drained ? 'undrain' : 'drain';
-        fleet.setDrained(node, !node.drained);
+        void fleet.setDrained(node, !node.drained);
         fleet.record({ kind, node: name, message: `${name} was ${kind}ed on another balancer` });
       }
     }

@@ -1,4 +1,3 @@
-import type { RecordEvent } from '../../src/events.js';
 import type { Ledger } from '../consensus/ledger.js';
 import { fromSavedBlock, toSavedBlock } from '../consensus/saved-state.js';
 import { heightOf, type Served } from './shared-state.js';
@@ -8,10 +7,7 @@ export class SharedHeight {
   /** What the store held when it last agreed with this balancer. */
   private agreed: Served | undefined;
 
-  constructor(
-    private readonly ledger: Ledger,
-    private readonly record: RecordEvent,
-  ) {}
+  constructor(private readonly ledger: Ledger) {}
 
   /** No balancer will answer from below this height, until a fall. */
   get stored(): number {
@@ -37,14 +33,14 @@ export class SharedHeight {
     if (this.isFalling && isUncontested) return this.ours(epoch + 1);
 
     const tip = found?.block && fromSavedBlock(found.block);
-    if (heightOf(found) > served.height) ledger.serve(tip);
+    if (heightOf(found) > served.height) ledger.adopt(tip);
     const mayHaveFallen = found !== undefined && found.epoch > (agreed?.epoch ?? -1);
     if (mayHaveFallen && !isRefilling && heightOf(found) < served.height) {
       // A height saved before a restart is not pressed on the others until the nodes are probed.
       if (!ledger.isOpen) return found;
       if (!ledger.replicas.some(({ height }) => height >= served.height)) {
         this.recordFall(`${served.height} to ${heightOf(found)}, following the other balancers`);
-        ledger.serve(tip, served.epoch + 1);
+        ledger.adopt(tip);
       }
     }
     return served.height > heightOf(found) ? this.ours(epoch) : { ...found, epoch };
@@ -65,6 +61,6 @@ export class SharedHeight {
 
   private recordFall(move: string): void {
     const message = `The served height went from ${move}`;
-    this.record({ kind: 'shared-fall', ledger: this.ledger.name, message });
+    this.ledger.record({ kind: 'shared-fall', message });
   }
 }

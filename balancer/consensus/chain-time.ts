@@ -3,42 +3,87 @@ import type { Clock } from '../../src/clock.js';
 
 /** Block timestamps are whole seconds. */
 const RESOLUTION_MS = 1000;
-export const FRESH_FOR_BLOCKS = 3;
+const FRESH_FOR_BLOCKS = 3;
+const GAPS_KEPT = 15;
+const GAPS_TO_MEASURE = 5;
+/** Until the block time is measured, no height is called absurd that this pace could reach. */
+const FASTEST_BLOCK_MS = 50;
+const LONGEST_BLOCK_IN_BUDGET_MS = 12_000;
+const PROPAGATION_MS = 2000;
 
-/** Tells the age of blocks, although any one clock, ours included, may be wrong. */
-export class ChainTime {
+export interface TimeSource {
+  readonly clock: Clock;
+  /** The configured block time. */
+  readonly firstGuess: number;
   /** How far most nodes' clocks are ahead of ours. */
-  fleetOffset = 0;
+  readonly fleetOffset: number;
+  readonly hasRandomGaps: boolean;
+}
 
-  constructor(
-    private readonly clock: Clock,
-    public blockTime: number,
-  ) {}
+/** One ledger's pace, and the age of its blocks, although any one clock may be wrong. */
+export class ChainTime {
+  private measured: number | undefined;
+  private readonly gaps: number[] = [];
+  private last: { height: number; at: number } | undefined;
 
-  setOffsets(offsets: readonly number[]): void {
-    this.fleetOffset = offsets.toSorted((a, b) => a - b)[offsets.length >> 1] ?? 0;
+  constructor(private readonly source: TimeSource) {}
+
+  get now(): number {
+    return this.source.clock.now();
+  }
+
+  /** The median of the recent gaps between blocks. */
+  get blockTime(): number {
+    return this.measured ?? this.source.firstGuess;
+  }
+
+  /** How long a node may lack a block, and still count as keeping up. */
+  get budget(): number {
+    return Math.min(this.blockTime, LONGEST_BLOCK_IN_BUDGET_MS) + PROPAGATION_MS;
+  }
+
+  /** Takes the highest corroborated height, whenever that may have changed. */
+  observe(height: number): void {
+    const { last, gaps, now } = this;
+    if (height === last?.height) return;
+    this.last = { height, at: now };
+    if (!last || height < last.height) return;
+    if (gaps.push((now - last.at) / (height - last.height)) > GAPS_KEPT) gaps.shift();
+    if (gaps.length < GAPS_TO_MEASURE) return;
+    const median = gaps.toSorted((a, b) => a - b)[gaps.length >> 1] ?? 0;
+    this.measured = Math.max(FASTEST_BLOCK_MS, median);
   }
 
   /** By our clock or the fleet's, whichever the block is nearer to. Undefined without a time. */
   age({ time }: Head): number | undefined {
-    if (time === undefined) return undefined;
-    const ours = this.clock.wall() - time;
-    const fleets = ours + this.fleetOffset;
+    const { clock, fleetOffset, hasRandomGaps } = this.source;
+    if (time === undefined || hasRandomGaps) return undefined;
+    const ours = clock.wall() - time;
+    const fleets = ours + fleetOffset;
     return Math.abs(ours) <= Math.abs(fleets) ? ours : fleets;
   }
 
   isFresh(head: Head): boolean {
-    const age = this.age(head);
-    return age !== undefined && Math.abs(age) < FRESH_FOR_BLOCKS * this.blockTime + RESOLUTION_MS;
+    return this.isYoungerThan(head, FRESH_FOR_BLOCKS * this.blockTime);
+  }
+
+  /** Whether the block after `head` is not yet overdue at a node that is keeping up. */
+  isCurrent(head: Head): boolean {
+    return this.isYoungerThan(head, this.blockTime + this.budget);
   }
 
   /** Whether a monotonic time is as near as a fresh block's. */
   isRecent(at: number): boolean {
-    return this.clock.now() - at < FRESH_FOR_BLOCKS * this.blockTime;
+    return this.now - at < FRESH_FOR_BLOCKS * this.blockTime;
   }
 
-  /** Twice the blocks that fit in the time since `head`, in case `blockTime` is only a mean. */
+  /** Twice the blocks that fit in the time since `head`, as the block time is only a median. */
   mostBlocksSince(head: Head, age = this.age(head) ?? 0): number {
-    return (2 * (Math.max(0, age) + RESOLUTION_MS)) / this.blockTime;
+    return (2 * (Math.max(0, age) + RESOLUTION_MS)) / (this.measured ?? FASTEST_BLOCK_MS);
+  }
+
+  private isYoungerThan(head: Head, ms: number): boolean {
+    const age = this.age(head);
+    return age !== undefined && Math.abs(age) < ms + RESOLUTION_MS;
   }
 }

@@ -3,71 +3,77 @@ import type { ChainAdapter } from '../../src/chains/adapter.js';
 import type { Clock, Timer } from '../../src/clock.js';
 import type { PoolConfig } from '../../src/config/pool-schema.js';
 import type { RecordEvent } from '../../src/events.js';
-import type { ChainTime } from './chain-time.js';
 import type { UpstreamNode } from '../upstream/node.js';
-import { Follower, leadersOf, medianTip } from './follower.js';
-import { HeadWatcher, type Watched } from './head-watcher.js';
-import { isPresent, Replica, snapshotOf, type ReplicaSnapshot } from './replica.js';
-import { applyRuling, rule, type Ruling } from './ruling.js';
+import { ChainTime, type TimeSource } from './chain-time.js';
+import { commitIndex, type Commit } from './commit-index.js';
+import { chooseFork, type ForkChoice, type Reversal } from './fork-choice.js';
+import { Pollers } from './pollers.js';
+import { outruns } from './progress.js';
+import { ReadDemand } from './read-demand.js';
+import { isPresent, Replica } from './replica.js';
 import { ServedHeight } from './served-height.js';
-import { SlotTrust } from './slot-trust.js';
-import type { Tip } from './tip.js';
+import { holds, type Tip } from './tip.js';
+import { TrackRecords, type Candidate } from './track-records.js';
+import { EMPTY_VIEW, finalityOf, takeSnapshots, type View } from './view.js';
 
 /** What a ledger needs of its pool. */
-export interface LedgerHost {
+export interface LedgerHost extends TimeSource {
   readonly config: PoolConfig;
   readonly adapter: ChainAdapter;
-  readonly clock: Clock;
-  readonly time: ChainTime;
   readonly record: RecordEvent;
+  /** Whether the served height can be saved. */
+  readonly isDurable: boolean;
+  savedTip(ledger: string): Tip | undefined;
+  saveTip(ledger: string, tip: Tip | undefined): Promise<void>;
 }
 
-const CHANGES: Record<NonNullable<Ruling['change']>, string> = {
+const REVERSALS: Record<Reversal, string> = {
   reorg: 'the nodes moved to another branch',
   rollback: 'the nodes that held it rolled back',
   abandoned: 'no credible node holds it, and the chain goes on without it',
 };
 /** A node that hangs delays the first vote by no more than this. */
 const FIRST_VOTE_MS = 2000;
-const MAX_CHECKPOINTS = 8;
-/** Routine probes thin out in a large fleet, where some node always reports a block early. */
-const PROBE_MS_PER_NODE = 6;
-/** Under the time for which an idle socket is kept. */
-const LONGEST_PROBE_INTERVAL_MS = 3000;
-/** Beyond this many, hurried probes go out a millisecond apart, so that requests get in between. */
-const HURRIED_AT_ONCE = 24;
+const NO_COMMIT: Commit = { highest: undefined, roomy: undefined };
 
-/** The main chain or one side chain: where each node stands, and the height being served. */
-export class Ledger implements Watched {
-  readonly served: ServedHeight;
-  readonly slots: SlotTrust;
+/**
+ * The main chain or one side chain. Data moves one way: pollers report heads, the fork choice and
+ * the commit index judge them, the served height follows, and a new view is published.
+ */
+export class Ledger {
+  view: View = EMPTY_VIEW;
   replicas: readonly Replica[] = [];
-  /** The credible replicas that are not drained, at any height. */
-  usable: readonly Replica[] = [];
-  /** The highest block of a usable replica, or -1. */
-  best = -1;
-  /** Whether at least half of the capacity holds the served height. */
-  isWidelyHeld = true;
   /** False until the first probes are in. A vote among the first to answer could be captured. */
   isOpen = false;
   /** Stays true when nodes are added, so that a reload does not make the balancer unready. */
   hasProbedAll = false;
-  /** Where every replica stands. Requests' traces share it until something changes. */
-  snapshot: readonly ReplicaSnapshot[] = [];
-  /** Each is woken once, at the next change. */
-  readonly waiters = new Set<{ wake(): void }>();
-  private readonly watchers = new Map<Replica, HeadWatcher>();
+  readonly time: ChainTime;
+  readonly served: ServedHeight;
+  readonly pollers = new Pollers(this);
+  readonly demand = new ReadDemand();
+  /** Called with each new view. */
+  readonly listeners = new Set<() => void>();
+  private readonly records: TrackRecords;
   private readonly firstVote: Timer;
-  private readonly follower = new Follower(this);
+  private commit = NO_COMMIT;
+  private heldAt: number;
+  /** The height that may have been served before a restart, if the saved one is out of date. */
+  private opening: { height: number; until: number } | undefined;
   private news: { changes: (() => void)[]; judged: Promise<void> } | undefined;
 
   constructor(
     readonly name: string,
     private readonly host: LedgerHost,
   ) {
-    this.served = new ServedHeight(host.clock);
-    this.slots = new SlotTrust(host.clock, host.time);
-    this.firstVote = host.clock.after(FIRST_VOTE_MS, () => this.open());
+    const { clock } = host;
+    const tip = host.savedTip(name);
+    const save = (next: Tip | undefined): Promise<void> => host.saveTip(name, next);
+    this.time = new ChainTime(host);
+    this.records = new TrackRecords(this.time);
+    this.served = new ServedHeight(tip, clock, save, () => this.publishView());
+    this.view = { ...EMPTY_VIEW, served: tip, height: this.served.height };
+    this.heldAt = clock.now();
+    this.firstVote = clock.after(FIRST_VOTE_MS, () => this.open());
   }
 
   get adapter(): ChainAdapter {
@@ -78,85 +84,37 @@ export class Ledger implements Watched {
     return this.host.clock;
   }
 
-  get probeInterval(): number {
-    const forSize = Math.min(this.replicas.length * PROBE_MS_PER_NODE, LONGEST_PROBE_INTERVAL_MS);
-    return Math.max(50, this.grace, forSize);
+  /** Milliseconds since the served height last moved. */
+  get idle(): number {
+    return this.clock.now() - this.served.movedAt;
   }
 
-  /** How long the other nodes get to receive a block before it is served without them. */
-  get grace(): number {
-    return Math.min(this.host.config.blockTime / 4, 1000);
-  }
-
-  /** The highest block that can no longer be rolled back. */
-  get finalHeight(): number {
-    const { tip, height } = this.served;
-    return Math.min(height, tip?.head.finalHeight ?? height - this.adapter.finalityDepth);
-  }
-
-  /** The usable replicas at the served height. */
-  get holders(): Replica[] {
-    return this.usable.filter(({ height }) => height >= this.served.height);
-  }
-
-  /** The oldest state that a read may be given, if it arrives now. */
-  get floor(): number {
-    const { maxLag, whenBehind } = this.host.config;
-    const floor = this.served.height - maxLag;
-    return whenBehind === 'serve' && this.best >= 0 ? Math.min(floor, this.best) : floor;
-  }
+  readonly record: RecordEvent = (event) => this.host.record({ ...event, ledger: this.name });
 
   setNodes(nodes: readonly UpstreamNode[]): void {
     const existing = new Map(this.replicas.map((replica) => [replica.node, replica]));
     this.replicas = nodes.map((node) => existing.get(node) ?? new Replica(node));
-    for (const [replica, watcher] of this.watchers) {
-      if (nodes.includes(replica.node)) continue;
-      watcher.stop();
-      replica.height = -1;
-      this.watchers.delete(replica);
-      this.served.holders.delete(replica);
-    }
-    for (const [index, replica] of this.replicas.entries()) {
-      if (this.watchers.has(replica)) continue;
-      this.watchers.set(replica, new HeadWatcher(replica, this, index / nodes.length));
-      this.probe(replica, () => {
-        this.hasProbedAll ||= this.replicas.every(({ absence }) => absence?.state !== 'unknown');
-        if (this.hasProbedAll) this.open();
-      });
-    }
-    this.reconcile();
+    this.pollers.setReplicas(this.replicas, () => {
+      this.hasProbedAll ||= this.replicas.every(({ absence }) => absence?.state !== 'unknown');
+      if (this.hasProbedAll) this.open();
+    });
+    this.judge();
   }
 
-  /** Calls `done` after a probe of the replica that began after this call. */
-  probe(replica: Replica, done?: () => void): void {
-    const watcher = this.watchers.get(replica);
-    if (watcher) watcher.probe(done);
-    else done?.();
+  /** Asks that `height` be served without waiting for headroom. False if it may not be, yet. */
+  raiseTo(height: number): boolean {
+    if (height <= this.served.rising) return true;
+    const { highest } = this.commit;
+    if (!highest || highest.head.height < height) return false;
+    return this.raise(highest);
   }
 
-  /** Must be called before replying with an answer that may be based on `tip`. */
-  raise(tip: Tip): void {
-    if (tip.head.height > this.served.height) this.serve(tip);
-  }
-
-  /** Moves the served block without question. A new epoch voids what was served before. */
-  serve(tip: Tip | undefined, epoch = this.served.epoch): void {
-    this.follower.cancel();
-    this.served.moveTo(tip, epoch);
-    this.reconcile();
-    this.hurry((replica) => isPresent(replica) && replica.height < this.served.height);
-  }
-
-  isCatchingUp({ height }: Replica): boolean {
-    return height >= 0 && height < this.best && height >= this.served.height - 2;
-  }
-
-  checkpoints({ head }: Tip): number[] {
-    const { served, replicas } = this;
-    const rivals = replicas.filter(isPresent).map(({ tip }) => tip.head.height);
-    return [...new Set([served.height, ...rivals])]
-      .filter((height) => height >= Math.max(0, served.height) && height < head.height)
-      .slice(0, MAX_CHECKPOINTS);
+  /** Takes on the served block of the other balancers, or none, at an operator's word. */
+  adopt(tip: Tip | undefined): void {
+    this.commit = NO_COMMIT;
+    if (tip && tip.head.height > this.served.height) this.served.follow(tip);
+    else this.served.replace(tip);
+    this.judge();
   }
 
   /** Applies a probe's finding. Those of one turn of the event loop are judged together. */
@@ -166,7 +124,7 @@ export class Ledger implements Watched {
       judged: setImmediate().then(() => {
         for (const apply of this.news?.changes ?? []) apply();
         this.news = undefined;
-        this.reconcile();
+        this.judge();
       }),
     };
     this.news.changes.push(change);
@@ -174,81 +132,145 @@ export class Ledger implements Watched {
   }
 
   /** Judges every head afresh, and lets the served height follow. */
-  reconcile(): void {
+  judge(): void {
     if (!this.isOpen) return;
-    const { served, replicas } = this;
-    const { time, config, record } = this.host;
-    const wasBest = this.best;
-    const missing: number[] = [];
-    const ruling = rule({
-      replicas,
-      served: served.witness,
-      holders: served.holders,
-      network: config.network,
-      finalityDepth: this.adapter.finalityDepth,
-      time,
-      wantId: (replica, height) => {
-        const watcher = this.watchers.get(replica);
-        watcher?.fetchId(replica, height);
-        if (!replica.tip.ids.has(height)) missing.push(height);
-      },
-    });
+    const { served, time, replicas } = this;
+    served.nameNetwork(replicas.filter(isPresent).map(({ tip }) => tip));
+    const choice = this.chooseFork();
+    for (const [{ replica }, height] of choice.lookups) this.pollers.fetchId(replica, height);
     // With no served block to lean on, the first vote waits until every tip is compared.
-    if (!served.tip && missing.length > 0) return;
-    applyRuling(replicas, ruling);
-    this.snapshot = snapshotOf(replicas, this.snapshot);
+    if (!served.tip && choice.lookups.length > 0) return;
 
-    if (ruling.change && ruling.winner) {
-      const { tip } = ruling.winner.leader;
-      const move = `${served.height} to ${tip.head.height}`;
-      const message = `The served height went from ${move}: ${CHANGES[ruling.change]}`;
-      record({ kind: ruling.change, ledger: this.name, message });
-      return this.serve(tip, served.epoch + 1);
-    }
-    if (ruling.winner) this.slots.observe(ruling.winner.leader.tip.head);
-    const leaders = this.takeStock();
-    this.follower.follow(leaders, config.blockTime);
+    const { winner, reversal } = choice;
+    this.commit = this.commitIndex(choice);
+    const { highest, roomy } = this.commit;
+    const committed = Math.max(highest?.head.height ?? -1, reversal ? -1 : served.rising);
+    this.records.apply(choice, replicas.length, committed);
+    if (highest) time.observe(highest.head.height);
+    if (winner) this.opening ??= this.openingFor(winner.leader.tip);
 
-    if (this.best > wasBest) this.hurry((replica) => this.isCatchingUp(replica));
-    const waiters = [...this.waiters];
-    this.waiters.clear();
-    for (const waiter of waiters) waiter.wake();
+    if (reversal && winner) return this.reverse(reversal, highest ?? winner.leader.tip);
+    if (roomy) this.raise(roomy);
+    this.publishView();
   }
 
   stop(): void {
     this.isOpen = false;
     this.firstVote.cancel();
-    this.follower.cancel();
-    for (const watcher of this.watchers.values()) watcher.stop();
-    this.watchers.clear();
-  }
-
-  private hurry(isWanted: (replica: Replica) => boolean): void {
-    this.replicas.filter(isWanted).forEach((replica, place) => {
-      this.watchers.get(replica)?.hurry(Math.max(0, place - HURRIED_AT_ONCE));
-    });
+    this.pollers.setReplicas([]);
   }
 
   private open(): void {
-    if (this.isOpen || this.watchers.size === 0) return;
+    if (this.isOpen || this.replicas.length === 0) return;
     this.firstVote.cancel();
     this.isOpen = true;
-    this.reconcile();
+    this.judge();
   }
 
-  /** Gives the replicas that may lead the served height. */
-  private takeStock(): Replica[] {
-    const { served, replicas } = this;
-    this.usable = replicas.filter(({ height, node }) => height >= 0 && !node.drained);
-    const leaders = leadersOf(this);
-    this.best = leaders[0]?.height ?? -1;
-    if (!served.tip) return leaders;
-    const holders = replicas.filter(({ height }) => height >= served.height);
-    for (const holder of holders) served.holders.add(holder);
-    for (const rival of holders.length > 0 ? replicas : []) {
-      if (isPresent(rival) && rival.standing !== 'credible') rival.outvoted = true;
+  private chooseFork(): ForkChoice<Candidate> {
+    const { replicas, records, time, adapter, idle } = this;
+    const { tip } = this.served;
+    const holders = replicas.filter((replica) => records.hasHeld(replica, tip)).length;
+    return chooseFork({
+      voters: replicas.filter(isPresent).map((replica) => records.candidate(replica, tip)),
+      configured: replicas.length,
+      served: tip && { tip, idle, holders, unheld: time.now - this.heldAt },
+      network: this.host.config.network,
+      finalityDepth: adapter.finalityDepth,
+      time,
+    });
+  }
+
+  private commitIndex({ winner, standings, reversal }: ForkChoice<Candidate>): Commit {
+    const { served, time, demand, host } = this;
+    const isPrimary = ({ node }: Replica): boolean => !node.config.backup;
+    const inService = winner?.members.filter(({ replica }) => replica.isInService) ?? [];
+    const primaries = inService.filter(({ replica }) => isPrimary(replica));
+    const [leader, primary] = [inService[0], primaries[0]];
+    const needsBackups =
+      !primary ||
+      (!reversal && primary.tip.head.height < served.height) ||
+      (leader !== undefined && outruns(leader, primary, time));
+    const credible = [...standings].filter(
+      ([{ replica }, standing]) =>
+        standing === 'credible' && replica.isInService && isPrimary(replica),
+    );
+    const configured = Math.max(1, this.replicas.filter(isPrimary).length);
+    return commitIndex({
+      members: needsBackups ? inService : primaries,
+      rivals: credible.length - primaries.length,
+      served: reversal ? undefined : served.tip,
+      copies: Math.min(host.config.copies, configured),
+      mayLowerCopies: host.isDurable || served.height < (this.opening?.height ?? Infinity),
+      demand,
+      time,
+    });
+  }
+
+  /** An absent node may have been the second copy of the leader's block, which was then served. */
+  private openingFor(leader: Tip): { height: number; until: number } {
+    const isAnyAbsent = this.replicas.some(({ absence, node }) => absence && !node.config.backup);
+    const height = (isAnyAbsent ? leader : this.commit.roomy)?.head.height ?? -1;
+    return { height, until: this.time.now + this.time.budget };
+  }
+
+  private raise(tip: Tip): boolean {
+    const { served } = this;
+    const descends = !served.tip || holds(tip, served.tip);
+    if (descends) served.raise(tip);
+    return descends;
+  }
+
+  private reverse(reversal: Reversal, tip: Tip): void {
+    const { height } = this.served;
+    const to = tip.head.height;
+    const move = to === height ? `was replaced at ${to}` : `went from ${height} to ${to}`;
+    const message = `The served height ${move}: ${REVERSALS[reversal]}`;
+    this.record({ kind: reversal, message });
+    this.opening = { height: -1, until: -Infinity };
+    this.served.replace(tip);
+  }
+
+  private publishView(): void {
+    const { replicas, opening, view: before, pollers } = this;
+    const { tip, height, rising, epoch } = this.served;
+    const { maxLag, whenBehind } = this.host.config;
+    const now = this.clock.now();
+    const taken = takeSnapshots(replicas, tip, epoch !== before.epoch, (replica, at) =>
+      pollers.fetchId(replica, at),
+    );
+    for (const [index, replica] of replicas.entries()) {
+      replica.snapshot = taken[index] ?? replica.snapshot;
+      if (!tip || replica.snapshot.verifiedTo < height) continue;
+      this.records.sawWith(replica, tip);
+      this.heldAt = now;
     }
-    this.isWidelyHeld = (medianTip(leaders)?.head.height ?? -1) >= served.height;
-    return leaders;
+
+    const usable = replicas.filter((replica) => replica.height >= 0 && replica.isInService);
+    const top = usable.reduce((highest, replica) => Math.max(highest, replica.height), -1);
+    const best = tip ? Math.min(top, Math.max(rising, this.commit.highest?.head.height ?? -1)) : -1;
+    const floor = Math.max(height, opening && now < opening.until ? opening.height : -1) - maxLag;
+    const finality = finalityOf(
+      usable.filter(({ isAsleep }) => !isAsleep),
+      height,
+    );
+    const isSame =
+      taken.length === before.snapshot.length &&
+      taken.every((one, index) => one === before.snapshot[index]);
+    this.view = {
+      epoch,
+      served: tip,
+      height,
+      rising,
+      best,
+      floor: whenBehind === 'serve' && best >= 0 ? Math.min(floor, best, height) : floor,
+      finalHeight: finality.finalHeight ?? height - this.adapter.finalityDepth,
+      finality,
+      usable,
+      holders: usable.filter(({ snapshot }) => tip && snapshot.verifiedTo >= height),
+      snapshot: isSame ? before.snapshot : taken,
+    };
+    pollers.review(before);
+    for (const listener of [...this.listeners]) listener();
   }
 }

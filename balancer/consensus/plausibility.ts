@@ -1,23 +1,26 @@
 import type { ChainTime } from './chain-time.js';
+import { isGrowing, type Progress } from './progress.js';
 import { onSameNetwork, type Tip } from './tip.js';
 
-const SLACK_BLOCKS = 5;
-/** Old tips say little, since a development chain mines at will. They refute only the wild. */
-const WILD_LEAP_BLOCKS = 10_000;
+/** Healthy nodes may differ by this much, whatever their tips' times say. */
+export const SLACK_BLOCKS = 5;
+/** An old tip cannot bound a lead closely, so it rejects only leads over this many blocks. */
+const HUGE_LEAD_BLOCKS = 10_000;
 
-export interface ServedWitness {
+export interface ServedBlock {
   readonly tip: Tip;
   /** Monotonic milliseconds since it was reached, for chains whose blocks carry no time. */
   readonly idle: number;
 }
 
-/** Whether `tip` is further ahead of the others than elapsed time allows. */
+/** Whether a node is further ahead of the others than elapsed time allows. */
 export function isAbsurd(
-  tip: Tip,
-  tips: readonly Tip[],
-  served: ServedWitness | undefined,
+  node: Progress,
+  all: readonly Progress[],
+  served: ServedBlock | undefined,
   time: ChainTime,
 ): boolean {
+  const { tip } = node;
   const lead = (other: Tip, age?: number): number =>
     tip.head.height - other.head.height - time.mostBlocksSince(other.head, age);
 
@@ -25,28 +28,31 @@ export function isAbsurd(
     served && onSameNetwork(tip, served.tip)
       ? lead(served.tip, time.age(served.tip.head) ?? served.idle)
       : undefined;
-  const isWildLeap = overServed !== undefined && overServed > WILD_LEAP_BLOCKS;
+  const isHugeLead = overServed !== undefined && overServed > HUGE_LEAD_BLOCKS;
 
   let supporters = 0;
   let freshRefuters = 0;
   let oldRefuters = 0;
   let oldAllows = false;
-  for (const other of tips) {
+  for (const { tip: other } of all) {
     if (other === tip || !onSameNetwork(tip, other)) continue;
     const isFresh = time.isFresh(other.head);
     if ((isFresh ? lead(other) : tip.head.height - other.head.height) <= SLACK_BLOCKS) {
-      if (!isWildLeap) return false;
+      if (!isHugeLead) return false;
       supporters++;
     } else if (isFresh) freshRefuters++;
-    else if (lead(other) > WILD_LEAP_BLOCKS) oldRefuters++;
+    else if (lead(other) > HUGE_LEAD_BLOCKS) oldRefuters++;
     else oldAllows = true;
   }
 
-  // Two nodes can be wrong alike, so a wild leap needs more for it than against it.
+  // Two nodes can be wrong alike, so a huge lead needs more nodes for it than against it.
   if (supporters > 0) return freshRefuters + oldRefuters > supporters;
   // One node's word does not outweigh the history that the pool has served.
   if (freshRefuters === 1) return overServed === undefined || overServed > SLACK_BLOCKS;
   if (freshRefuters > 1) return true;
   if (oldAllows) return false;
-  return overServed === undefined ? oldRefuters > 1 : isWildLeap;
+  if (overServed === undefined) return oldRefuters > 1;
+  // A lone node that goes on from there has most likely caught up while the balancer was off.
+  const hasCaughtUp = oldRefuters === 0 && isGrowing(node, tip.head.height - HUGE_LEAD_BLOCKS / 2);
+  return isHugeLead && !hasCaughtUp;
 }

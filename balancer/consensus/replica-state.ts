@@ -1,14 +1,14 @@
 import { formatDuration } from '../../src/duration.js';
-import type { ChainTime } from './chain-time.js';
 import type { Ledger } from './ledger.js';
-import type { Absence, Replica, Standing } from './replica.js';
+import type { Absence, Replica, ReplicaStanding } from './replica.js';
 
 export type ReplicaState =
   | Absence['state']
-  | Exclude<Standing, 'credible'>
+  | Exclude<ReplicaStanding, 'credible'>
   | 'healthy'
   | 'behind'
   | 'frozen'
+  | 'quarantined'
   | 'resting'
   | 'throttled'
   | 'draining'
@@ -23,8 +23,9 @@ export interface StateAndReason {
 const blocks = (count: number): string => `${count} ${count === 1 ? 'block' : 'blocks'}`;
 
 /** Where a replica stands, in plain words, leaving aside that it may be drained. */
-export function describeReplica(replica: Replica, ledger: Ledger, time: ChainTime): StateAndReason {
-  const { absence, tip, standing, node } = replica;
+export function describeReplica(replica: Replica, ledger: Ledger): StateAndReason {
+  const { absence, tip, standing, quarantine, node } = replica;
+  const { time, view } = ledger;
   if (absence) return absence;
   if (!tip || !ledger.isOpen) return { state: 'unknown', reason: 'is being compared with others' };
 
@@ -33,13 +34,21 @@ export function describeReplica(replica: Replica, ledger: Ledger, time: ChainTim
     forked: `is on another branch at height ${height}`,
     'wrong-network': `is on another network (${tip.network ?? 'unknown'})`,
     'absurd-height': `reports height ${height}, further ahead than time allows`,
+    uncorroborated: `is alone at height ${height}, with blocks that no other node confirms`,
   };
   if (standing !== 'credible') return { state: standing, reason: reasons[standing] };
+  if (quarantine !== undefined) return { state: 'quarantined', reason: quarantine };
+  if (node.budget.isSpent) return { state: 'throttled', reason: "has used up today's budget" };
+  if (replica.isAsleep)
+    return { state: 'healthy', reason: 'is a backup, polled slowly while idle' };
 
-  const now = ledger.clock.now();
-  const lag = ledger.served.height - height;
-  // Healthy nodes differ by one block for a moment in every slot.
-  if (lag > 1 || (lag === 1 && now - ledger.served.movedAt > ledger.grace)) {
+  const { now } = time;
+  if (node.budget.isThrottled(now)) {
+    return { state: 'throttled', reason: 'asked for fewer requests' };
+  }
+  const lag = view.height - height;
+  // Healthy nodes differ by one block for a moment after each is made.
+  if (lag > 1 || (lag === 1 && ledger.idle > Math.min(time.blockTime, time.budget))) {
     const stillFor = formatDuration(now - replica.movedAt);
     return time.isRecent(replica.movedAt) || time.isFresh(tip.head)
       ? { state: 'behind', reason: `is ${blocks(lag)} behind` }
@@ -47,9 +56,6 @@ export function describeReplica(replica: Replica, ledger: Ledger, time: ChainTim
   }
   if (replica.breaker.isResting(now)) {
     return { state: 'resting', reason: 'failed several requests in a row, and is being rested' };
-  }
-  if (now < node.load.throttledUntil) {
-    return { state: 'throttled', reason: 'asked for fewer requests' };
   }
   return { state: 'healthy', reason: 'holds the served height' };
 }

@@ -1,5 +1,8 @@
-import { CircuitBreaker } from '../upstream/circuit-breaker.js';
+import type { WriteRole } from '../../src/chains/adapter.js';
+import { CircuitBreaker, RouteBreakers } from '../upstream/circuit-breaker.js';
 import type { UpstreamNode } from '../upstream/node.js';
+import type { Standing } from './fork-choice.js';
+import { withStep, type Step } from './progress.js';
 import type { Tip } from './tip.js';
 
 /** Why a node has no head to offer. */
@@ -8,46 +11,70 @@ export interface Absence {
   readonly reason: string;
 }
 
-export type Standing = 'credible' | 'forked' | 'wrong-network' | 'absurd-height';
+/** `uncorroborated` is alone ahead with blocks that the others should have had by now. */
+export type ReplicaStanding = Standing | 'uncorroborated';
 
+/** Where a replica stands in one view. Thousands of traces may share it. */
 export interface ReplicaSnapshot {
   readonly node: string;
-  readonly standing: Absence['state'] | Standing | 'drained';
+  readonly standing: Absence['state'] | ReplicaStanding | 'drained' | 'quarantined';
+  /** Its height if its head is credible, else -1. */
   readonly height: number;
+  /** Up to this height its blocks are known, by id, to be the served ones. */
+  readonly verifiedTo: number;
 }
-
-/** How long a learnt pruning bound is believed. The node may be swapped for an archive. */
-const PRUNING_LASTS_MS = 600_000;
 
 /** One node's copy of one ledger. */
 export class Replica {
   readonly breaker = new CircuitBreaker();
+  /** For the errors that it gives on one route, where other nodes answer. */
+  readonly routeBreakers = new RouteBreakers();
+
+  // The poller writes these.
   /** The last head seen, kept while the node is absent. */
   tip: Tip | undefined;
+  steps: readonly Step[] = [];
   absence: Absence | undefined = { state: 'unknown', reason: 'has not been probed yet' };
-  standing: Standing = 'credible';
-  /** The height that it can serve now, or -1. */
-  height = -1;
-  /** Its ids were compared with the served branch, rather than assumed to match. */
-  verified = false;
-  /** It was seen on a rival branch while the served one was alive. */
-  outvoted = false;
-  /** The monotonic time at which its head last changed. */
-  movedAt = 0;
-  private readonly pruned = new Map<string, { below: number; until: number }>();
+  /** The last role seen, kept while the node is absent. */
+  writeRole: WriteRole = 'relay';
+  /** It is a backup that nobody needs, so its head is old. */
+  isAsleep = false;
 
-  constructor(readonly node: UpstreamNode) {}
+  // The ledger writes these, as it publishes each view.
+  standing: ReplicaStanding = 'credible';
+  snapshot: ReplicaSnapshot;
 
-  keeps(kind: string, from: number, now: number): boolean {
-    const blocks = this.node.config.keeps[kind];
-    if (blocks !== undefined && from <= this.height - blocks) return false;
-    const learnt = this.pruned.get(kind);
-    return !learnt || from >= learnt.below || now > learnt.until;
+  /** Why its answers are not believed. It completes a sentence that starts with the node's name. */
+  quarantine: string | undefined;
+  /** Counts its quarantines. Answers that were cached before the last one are void. */
+  strikes = 0;
+
+  constructor(readonly node: UpstreamNode) {
+    this.snapshot = { node: node.name, standing: 'unknown', height: -1, verifiedTo: -1 };
   }
 
-  learnPruned(kind: string, height: number, now: number): void {
-    if (!this.keeps(kind, height, now)) return;
-    this.pruned.set(kind, { below: height + 1, until: now + PRUNING_LASTS_MS });
+  /** Its height if its head is credible, else -1. */
+  get height(): number {
+    return this.snapshot.height;
+  }
+
+  get isInService(): boolean {
+    return !this.node.drained && this.quarantine === undefined;
+  }
+
+  /** The monotonic time at which its head last changed. */
+  get movedAt(): number {
+    return this.steps.at(-1)?.at ?? 0;
+  }
+
+  moveTo(tip: Tip, at: number): void {
+    const isSameBranch = tip.ids === this.tip?.ids;
+    if (!isSameBranch) this.snapshot = { ...this.snapshot, verifiedTo: -1 };
+    if (!isSameBranch || tip.head.id !== this.tip?.head.id) {
+      this.steps = withStep(isSameBranch ? this.steps : [], { height: tip.head.height, at });
+    }
+    this.tip = tip;
+    this.absence = undefined;
   }
 }
 
@@ -56,19 +83,4 @@ export type Present = Replica & { tip: Tip };
 
 export function isPresent(replica: Replica): replica is Present {
   return replica.absence === undefined && replica.tip !== undefined;
-}
-
-/** Reuses all that it can of `before`, since thousands of traces may each hold a snapshot. */
-export function snapshotOf(
-  replicas: readonly Replica[],
-  before: readonly ReplicaSnapshot[],
-): readonly ReplicaSnapshot[] {
-  const now = replicas.map(({ node, absence, standing, height }, index): ReplicaSnapshot => {
-    const shown = node.drained ? 'drained' : (absence?.state ?? standing);
-    const old = before[index];
-    const isSame = old?.node === node.name && old.standing === shown && old.height === height;
-    return isSame ? old : { node: node.name, standing: shown, height };
-  });
-  const isSame = now.length === before.length && now.every((one, index) => one === before[index]);
-  return isSame ? before : now;
 }

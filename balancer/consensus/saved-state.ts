@@ -1,5 +1,8 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { messageOf } from '../../src/errors.js';
 import { tipAt, type Tip } from './tip.js';
@@ -28,15 +31,19 @@ export function fromSavedBlock({ network, ...head }: SavedBlock): Tip {
 }
 
 /**
- * Served heights and drains. They are written at once, before any reply that depends on them,
- * and to a small file of their own, so that neither `kill -9` nor a corrupt database loses them.
+ * Served heights and drains. They are synced to disk before any reply that depends on them, and to
+ * a small file of their own, so that neither a power cut nor a corrupt database loses them.
  */
 export class SavedState {
-  /** Why the state could not be read or written, in plain words. */
-  problem: string | undefined;
+  /** False while the file cannot be written. */
+  isDurable = true;
+  private writeProblem: string | undefined;
+  private readProblem: string | undefined;
   private readonly file: string;
   private readonly served = new Map<string, SavedBlock>();
   private readonly drained = new Set<string>();
+  private lastWrite = Promise.resolve();
+  private isWriteDue = false;
 
   constructor(
     private readonly dataDir: string,
@@ -46,25 +53,35 @@ export class SavedState {
     if (existsSync(this.file)) this.read();
   }
 
+  /** Why the state could not be read or written, in plain words. */
+  get problem(): string | undefined {
+    return this.writeProblem ?? this.readProblem;
+  }
+
   servedTip(key: string): Tip | undefined {
     const block = this.served.get(key);
     return block && fromSavedBlock(block);
   }
 
-  saveServed(key: string, tip: Tip | undefined): void {
+  saveServed(key: string, tip: Tip | undefined): Promise<void> {
     if (tip) this.served.set(key, toSavedBlock(tip));
     else this.served.delete(key);
-    this.write();
+    return this.write();
   }
 
   isDrained(node: string): boolean {
     return this.drained.has(node);
   }
 
-  saveDrained(node: string, drained: boolean): void {
+  saveDrained(node: string, drained: boolean): Promise<void> {
     if (drained) this.drained.add(node);
     else this.drained.delete(node);
-    this.write();
+    return this.write();
+  }
+
+  /** Resolves once every change so far has been written, or has failed to be. */
+  flush(): Promise<void> {
+    return this.lastWrite;
   }
 
   private read(): void {
@@ -74,32 +91,42 @@ export class SavedState {
       for (const node of state.drained) this.drained.add(node);
     } catch {
       const keptAs = `${this.file}.unreadable-${Date.now()}`;
-      this.onProblem(`Served heights and drains could not be read. The file is kept as ${keptAs}`);
-      this.attempt(() => renameSync(this.file, keptAs));
+      this.readProblem = `Served heights and drains could not be read, so drain again any node that was drained. The file is kept as ${keptAs}`;
+      this.onProblem(this.readProblem);
+      try {
+        renameSync(this.file, keptAs);
+      } catch (error) {
+        this.failed(error);
+      }
     }
   }
 
-  private write(): void {
-    const state: z.input<typeof stateSchema> = {
-      version: 1,
-      served: Object.fromEntries(this.served),
-      drained: [...this.drained],
-    };
-    this.attempt(() => {
-      mkdirSync(this.dataDir, { recursive: true, mode: 0o700 });
-      writeFileSync(`${this.file}.new`, JSON.stringify(state));
-      renameSync(`${this.file}.new`, this.file);
-    });
+  /** One write at a time, which takes in every change made while it waited. */
+  private write(): Promise<void> {
+    if (this.isWriteDue) return this.lastWrite;
+    this.isWriteDue = true;
+    return (this.lastWrite = this.lastWrite.then(async () => {
+      await setImmediate();
+      this.isWriteDue = false;
+      const state: z.input<typeof stateSchema> = {
+        version: 1,
+        served: Object.fromEntries(this.served),
+        drained: [...this.drained],
+      };
+      try {
+        await mkdir(this.dataDir, { recursive: true, mode: 0o700 });
+        await writeFileAtomic(this.file, JSON.stringify(state), { mode: 0o600 });
+        this.isDurable = true;
+        this.writeProblem = undefined;
+      } catch (error) {
+        this.failed(error);
+      }
+    }));
   }
 
-  private attempt(change: () => void): void {
-    try {
-      change();
-      this.problem = undefined;
-    } catch (error) {
-      const isNew = this.problem === undefined;
-      this.problem = `Served heights and drains will not survive a restart: ${messageOf(error)}`;
-      if (isNew) this.onProblem(this.problem);
-    }
+  private failed(error: unknown): void {
+    this.writeProblem = `Served heights and drains will not survive a restart, so no block is served from a single copy: ${messageOf(error)}`;
+    if (this.isDurable) this.onProblem(this.writeProblem);
+    this.isDurable = false;
   }
 }

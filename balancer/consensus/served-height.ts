@@ -1,41 +1,73 @@
 import type { Clock } from '../../src/clock.js';
-import type { ServedWitness } from './plausibility.js';
-import type { Replica } from './replica.js';
 import type { Tip } from './tip.js';
 
-/** The highest block of a ledger that any reply may have been based on. */
+/** Writes a served block to disk. It never rejects. */
+export type SaveServed = (tip: Tip | undefined) => Promise<void>;
+
+/** The highest block of a ledger that any reply may have been based on. Nothing else moves it. */
 export class ServedHeight {
-  tip: Tip | undefined;
-  /** -1 until a block is served. */
-  height = -1;
-  /** Counts the times that the served block was given up. Older answers are then void. */
+  /** Counts the times that the served block was given up. */
   epoch = 0;
   /** The monotonic time of the last change. */
   movedAt: number;
-  /** The replicas that have been seen with the served block. */
-  readonly holders = new Set<Replica>();
-  private readonly listeners = new Set<() => void>();
+  /** The block being saved. A restart must never find a lower one than was served. */
+  private next: Tip | undefined;
 
-  constructor(private readonly clock: Clock) {
+  constructor(
+    public tip: Tip | undefined,
+    private readonly clock: Clock,
+    private readonly save: SaveServed,
+    private readonly onChange: () => void,
+  ) {
     this.movedAt = clock.now();
   }
 
-  get witness(): ServedWitness | undefined {
-    return this.tip && { tip: this.tip, idle: this.clock.now() - this.movedAt };
+  /** -1 until a block is served. */
+  get height(): number {
+    return this.tip?.head.height ?? -1;
   }
 
-  /** Returns a way to stop listening. */
-  onChange(listener: () => void): () => void {
-    this.listeners.add(listener);
-    return () => this.listeners.delete(listener);
+  /** The height that is served, or will be once it is saved. */
+  get rising(): number {
+    return Math.max(this.height, this.next?.head.height ?? -1);
   }
 
-  moveTo(tip: Tip | undefined, epoch = this.epoch): void {
+  /** A saved block may know its network by another name. A node that holds the block settles it. */
+  nameNetwork(tips: readonly Tip[]): void {
+    const { tip } = this;
+    if (!tip || tips.some(({ network }) => network === tip.network)) return;
+    const holder = tips.find(({ ids }) => ids.get(tip.head.height) === tip.head.id);
+    if (holder && tip.head.height > 0) this.tip = { ...tip, network: holder.network };
+  }
+
+  /** Serves a descendant of the served block, as soon as it is on disk. */
+  raise(tip: Tip): void {
+    if (tip.head.height <= this.rising) return;
+    const { epoch } = this;
+    this.next = tip;
+    void this.save(tip).then(() => {
+      if (this.next === tip) this.next = undefined;
+      if (epoch === this.epoch && tip.head.height > this.height) this.moveTo(tip);
+    });
+  }
+
+  /** Serves at once a higher block that another balancer has served, and so has made durable. */
+  follow(tip: Tip): void {
+    if (tip.head.height >= this.rising) void this.save(tip);
+    this.moveTo(tip);
+  }
+
+  /** Gives up the served block, which voids every answer that was based on it. */
+  replace(tip: Tip | undefined): void {
+    this.epoch++;
+    this.next = undefined;
+    void this.save(tip);
+    this.moveTo(tip);
+  }
+
+  private moveTo(tip: Tip | undefined): void {
     this.tip = tip;
-    this.height = tip?.head.height ?? -1;
-    this.epoch = epoch;
     this.movedAt = this.clock.now();
-    this.holders.clear();
-    for (const listener of this.listeners) listener();
+    this.onChange();
   }
 }

@@ -1,55 +1,154 @@
+import { LRUCache } from 'lru-cache';
 import { isWrite } from '../../src/chains/call.js';
 import { refusals, type Refusal } from '../../src/chains/refusal.js';
+import type { PoolConfig } from '../../src/config/pool-schema.js';
+import type { Random } from '../../src/random.js';
 import type { Ledger } from '../consensus/ledger.js';
 import { isPresent, type Replica } from '../consensus/replica.js';
-import type { CallDemand } from './call-demand.js';
-import { choose, triesOn } from './choose.js';
-import type { WaitReason } from './patience.js';
-import type { Pool } from './pool.js';
+import type { UpstreamNode } from '../upstream/node.js';
+import type { Requirements } from './attempt.js';
+import type { Policy } from './policies/policy.js';
+import { RANKS, select, writersFor, type Choice, type Search } from './select.js';
+import type { Slots } from './slots.js';
 
-/** Where a call goes next: to a node, into a wait, or nowhere, as no node is left to try. */
-export type Placement = Replica | WaitReason | 'exhausted' | Refusal;
+export type WaitReason =
+  /** Every node that may answer is at its cap. */
+  | 'room'
+  /** No node may answer. */
+  | 'height'
+  /** No node can get a write into a block. */
+  | 'writer'
+  /** Its batch has as many requests under way as it may. */
+  | 'turn';
 
-/** Places a call: with the node that owns or knows its subject, else with the cheapest. */
-export function place(pool: Pool, ledger: Ledger, demand: CallDemand, now: number): Placement {
-  const { call, tried } = demand;
-  const { usable } = ledger;
-  demand.refresh();
-  if (call.session !== undefined) {
-    // A session outlives a drain, since no other node could take it over.
-    const owner = pool.claimant(ledger, call.session);
-    const isGone = !owner || !isPresent(owner) || triesOn(owner, tried) > 1;
-    return isGone ? refusals.sessionGone : owner;
-  }
-  if (call.about !== undefined && !tried) {
-    const knower = pool.claimant(ledger, call.about);
-    const canServe = knower && usable.includes(knower);
-    const choice = canServe ? choose([knower], demand, pool.policy, now, 0) : undefined;
-    if (choice) return choice === 'full' ? 'room' : choice;
-  }
-
-  const start = Math.floor(pool.random() * usable.length);
-  const choice = choose(usable, demand, pool.policy, now, start);
-  if (choice === 'full') return 'room';
-  if (choice) return choice;
-
-  const { history } = call;
-  if (history && ledger.replicas.every((other) => !other.keeps(history.kind, history.from, now))) {
-    return tried ? 'exhausted' : refusals.notKept;
-  }
-  const takers = isWrite(call)
-    ? usable.filter(({ node }) => demand.writers?.includes(node.name) ?? true)
-    : usable;
-  return takers.length > 0 && takers.every((replica) => triesOn(replica, tried) > 1)
-    ? 'exhausted'
-    : 'height';
+export interface Placer {
+  readonly config: PoolConfig;
+  readonly policy: Policy;
+  readonly random: Random;
+  readonly slots: Slots;
+  readonly claims: Claims;
 }
 
-/** Whether sending now would pile onto the first node to see a block, just before others get it. */
-export function wouldStampede(ledger: Ledger, { node }: Replica, now: number): boolean {
-  return (
-    !ledger.isWidelyHeld &&
-    node.load.inFlight >= node.cores &&
-    now - ledger.served.movedAt < ledger.grace
-  );
+/** Writes, and clients that another crowds out, may go this far over a node's cap. */
+const RESERVE = 0.25;
+/** A node this near the height that is needed is worth waiting for, after another has failed. */
+const NEAR_BLOCKS = 2;
+const MAX_CLAIMS = 50_000;
+
+/** Which node issued each session, and which took each write. */
+export class Claims {
+  private readonly nodes = new LRUCache<string, UpstreamNode>({ max: MAX_CLAIMS });
+
+  set(key: string, node: UpstreamNode): void {
+    this.nodes.set(key, node);
+  }
+
+  get({ replicas }: Ledger, key: string): Replica | undefined {
+    const node = this.nodes.get(key);
+    return node && replicas.find((replica) => replica.node === node);
+  }
+}
+
+export function searchFor(pool: Placer, needs: Requirements, now: number): Search {
+  const { config, slots } = pool;
+  const { call, ledger, client } = needs.request;
+  const { holders } = ledger.view;
+  const share = slots.shareOf(client);
+  const writes = isWrite(call);
+  const mayGoOver = writes || (slots.held >= config.maxInFlight && slots.isCrowdedOut(share));
+  const cap = config.maxInFlight + (mayGoOver ? Math.ceil(config.maxInFlight * RESERVE) : 0);
+  // Slow queries hold up all else on their node, so a heavy client leaves one node to the others.
+  const cores = (): number => holders.reduce((sum, { node }) => sum + node.cores, 0);
+  const isHeavy = !writes && slots.isHeavy(share, cores, now);
+  const own = isHeavy ? holders.filter(({ node }) => !node.config.backup) : undefined;
+  return {
+    needs,
+    now,
+    writers: writes || call.kind === 'pending' ? writersFor(config, ledger) : undefined,
+    reserved: own && own.length > 1 ? own.at(-1) : undefined,
+    maxInFlight: call.longPoll ? Infinity : cap,
+  };
+}
+
+/** Places a call: with the node that owns or knows its subject, else with the cheapest. */
+export function place(pool: Placer, search: Search): Choice | WaitReason | 'exhausted' | Refusal {
+  const { policy, claims } = pool;
+  const { needs } = search;
+  const { call, ledger, restriction } = needs.request;
+  const { usable, height } = ledger.view;
+  if (call.session !== undefined) {
+    // A session outlives a drain, since no other node could take it over.
+    const owner = claims.get(ledger, call.session);
+    const isGone = !owner || !isPresent(owner);
+    if (isGone) return refusals.sessionGone;
+    return needs.tried?.get(owner) === 'ruled-out' ? 'exhausted' : { replica: owner, rank: 0 };
+  }
+  if (call.kind === 'read' && needs.needed > height) ledger.raiseTo(needs.needed);
+
+  if (call.about !== undefined && !needs.tried) {
+    const knower = claims.get(ledger, call.about);
+    const choice = knower?.isInService ? select([knower], search, policy, 0) : undefined;
+    if (choice === 'full') return 'room';
+    if (choice && choice.rank <= RANKS.ahead) return choice;
+  }
+  const replicas = restriction?.only ? [restriction.only] : usable;
+  const choice = select(replicas, search, policy, Math.floor(pool.random() * replicas.length));
+  if (choice === 'full') return 'room';
+  if (choice && choice.rank < RANKS.backup) return choice;
+
+  if (!restriction?.isBackground) ledger.pollers.wakeBackups();
+  if (choice?.rank === RANKS.unable) return keepsMost(replicas, search, policy) ?? choice;
+  if (choice) return choice;
+  if (!isWorthWaiting(search)) return 'exhausted';
+  return isWrite(call) ? 'writer' : 'height';
+}
+
+/** When no node is believed to keep enough history, the one that keeps most is asked. */
+function keepsMost(
+  replicas: readonly Replica[],
+  search: Search,
+  policy: Policy,
+): Choice | undefined {
+  const kind = search.needs.request.call.history?.kind;
+  if (kind === undefined) return undefined;
+  const oldest = ({ node, height }: Replica): number =>
+    node.capabilities.history(kind, height)?.lacksBelow ?? 0;
+  for (const replica of replicas.toSorted((a, b) => oldest(a) - oldest(b))) {
+    const choice = select([replica], search, policy, 0);
+    if (typeof choice === 'object') return choice;
+  }
+  return undefined;
+}
+
+/** Before any try, any node may yet come. After one, only a node that is nearly there counts. */
+function isWorthWaiting({ needs, writers }: Search): boolean {
+  const { tried, needed, request } = needs;
+  const { call, ledger, restriction } = request;
+  if (!tried && !restriction) return true;
+  return ledger.replicas.some((replica) => {
+    const { node, height, isAsleep, isInService } = replica;
+    const isTaken = (restriction?.taken.get(replica) ?? request) !== request;
+    if (isTaken || tried?.get(replica) === 'ruled-out' || !isInService) return false;
+    if (call.node !== undefined && call.node !== node.name) return false;
+    if (isWrite(call) && !writers?.includes(replica)) return false;
+    const isBarred = node.budget.isSpent || node.budget.isThrottled(ledger.clock.now());
+    if (isBarred || !node.capabilities.allow(call, height)) return false;
+    // A node that dropped the connection may be back in a moment.
+    return isAsleep || tried?.has(replica) === true || height >= Math.max(0, needed - NEAR_BLOCKS);
+  });
+}
+
+/** Why no node could take a write. */
+export function noWriter(config: PoolConfig, ledger: Ledger): Refusal {
+  const writers = writersFor(config, ledger);
+  const causes = writers.map(({ node, absence, quarantine, height }) => {
+    if (node.drained) return 'drained';
+    if (absence) return absence.state === 'down' ? 'down' : 'starting';
+    return quarantine !== undefined || height < 0 ? 'set aside' : 'behind';
+  });
+  const cause =
+    writers.length === 0
+      ? 'no node is known to forge this ledger'
+      : `${writers.length === 1 ? 'the one node' : 'every node'} that takes writes is ${[...new Set(causes)].join(' or ')}`;
+  return { ...refusals.noWriter, message: `${refusals.noWriter.message}: ${cause}` };
 }

@@ -1,174 +1,153 @@
 import { isDeepStrictEqual } from 'node:util';
-import { LRUCache } from 'lru-cache';
 import type { Chain, ChainAdapter, ChainFeed, PoolSettings } from '../../src/chains/adapter.js';
-import { isWrite, type Call } from '../../src/chains/call.js';
-import { refusals } from '../../src/chains/refusal.js';
+import type { Answer } from '../../src/chains/answer.js';
+import type { Call, ChainRequest } from '../../src/chains/call.js';
 import type { Clock } from '../../src/clock.js';
-import type { PoolConfig } from '../../src/config/pool-schema.js';
+import { mountOf, type PoolConfig } from '../../src/config/pool-schema.js';
+import { kindRules } from '../../src/config/route-rules.js';
 import type { ClientConfig, Config } from '../../src/config/schema.js';
 import type { Random } from '../../src/random.js';
-import type { UpstreamNode } from '../upstream/node.js';
 import { Fleet, type FleetServices } from '../consensus/fleet.js';
-import type { Ledger } from '../consensus/ledger.js';
-import type { Replica } from '../consensus/replica.js';
-import { askPool, INTERNAL_CALLER } from './ask.js';
-import { Budget } from './budget.js';
-import { Exchange } from './exchange.js';
-import type { Cancellable, Job } from './job.js';
-import { policies } from './policies/policies.js';
-import type { Measurement, Policy } from './policies/policy.js';
-import { RouteCosts } from './policies/route-costs.js';
-import { Recall } from './recall.js';
 import type { AccessObserver, Handle } from './incoming.js';
-import { handle, permits } from './old-handle.js';
-import { SlotQueue } from './slot-queue.js';
+import { permits } from './layers/auth.js';
+import { ResponseCache } from './layers/cache.js';
+import type { SharedHeights } from './layers/cluster.js';
+import { Claims } from './place.js';
+import { policies } from './policies/policies.js';
+import type { Policy } from './policies/policy.js';
+import { RouteCosts } from './policies/route-costs.js';
+import { Recorder } from './recorder.js';
+import { BALANCER, NO_MEMORY } from './request.js';
+import { Slots } from './slots.js';
+import { stack } from './stack.js';
 import { Trace } from './trace.js';
-
-/** Holds reads to the heights that other balancers have served. */
-export interface Sharing {
-  route(pool: Pool, ledger: Ledger, job: Job): Cancellable;
-}
+import { WriteTracker } from './write-tracker.js';
 
 export interface PoolServices extends FleetServices {
   readonly random: Random;
-  readonly sharing: Sharing | undefined;
+  readonly sharing: SharedHeights | undefined;
   readonly observers: readonly AccessObserver[];
 }
 
 type Settings = Omit<PoolSettings<Record<string, unknown>>, 'feed' | 'clock'>;
 
-const MAX_CLAIMS = 50_000;
-
-/** One chain's nodes, with all that is needed to route calls among them. */
+/** One chain's nodes, and the stack of layers in front of them. All of it outlives a reload. */
 export class Pool {
   readonly fleet: Fleet;
+  readonly handle: Handle;
+  readonly writes: WriteTracker;
+  readonly slots: Slots;
   readonly clock: Clock;
   readonly random: Random;
   readonly costs = new RouteCosts();
-  readonly queue = new SlotQueue();
-  /** The burst covers every request in flight on two nodes that die at once. */
-  readonly retries = new Budget({ perRequest: 0.2, perSecond: 10, burst: 256 });
-  readonly hedges = new Budget({ perRequest: 0.05, perSecond: 1, burst: 20 });
-  // These are set by `configure`, which must be called at once.
-  adapter!: ChainAdapter;
-  policy!: Policy;
-  bufferedAnswer!: number;
-  private readonly sharing: Sharing | undefined;
-  private recall: Recall | undefined;
-  /** Which node issued each session, and which took each write. */
-  private readonly claims = new LRUCache<string, UpstreamNode>({ max: MAX_CLAIMS });
+  readonly claims = new Claims();
+  policy: Policy;
+  bufferedAnswer = 0;
+  mountedAt = '';
+  private readonly responses = new ResponseCache();
+  private settings: Settings | undefined;
 
+  /** It takes requests once its first config is committed. */
   constructor(
     readonly name: string,
-    public config: PoolConfig,
-    private readonly services: PoolServices,
+    config: PoolConfig,
+    services: PoolServices,
   ) {
-    this.clock = services.clock;
-    this.random = services.random;
-    this.sharing = services.sharing;
-    this.fleet = new Fleet(name, config, services);
+    const { clock, random, observers, sharing: shared } = services;
+    const fleet = (this.fleet = new Fleet(name, config, services));
+    this.clock = clock;
+    this.random = random;
+    this.policy = policies[config.policy](random);
+    this.slots = new Slots(clock);
+    this.writes = new WriteTracker(fleet);
+    const recorder = new Recorder(fleet, clock, observers);
+    const { responses, writes: tracker } = this;
+    this.handle = stack({ fleet, routing: this, recorder, responses, tracker, shared });
   }
 
-  readonly writes = { pendingCount: 0 };
-  readonly handle: Handle = (incoming, reply) =>
-    handle(this, this.services.observers, incoming, reply);
+  get config(): PoolConfig {
+    return this.fleet.config;
+  }
+
+  get adapter(): ChainAdapter {
+    return this.fleet.adapter;
+  }
 
   permits(client: ClientConfig | undefined, call: Call): boolean {
-    return permits(this.name, client, call);
+    return permits(this.fleet, client, call);
   }
 
+  /** Does all that can fail. Nothing changes until `commit`. */
   async prepare(
-    settings: PoolConfig,
+    config: PoolConfig,
     chain: Chain,
-    config: Config,
+    { limits, pools }: Config,
   ): Promise<{ commit(): void; discard(): void }> {
-    const adapter = await this.adapterFor(settings, chain);
-    return { commit: () => this.configure(settings, adapter, config), discard: () => undefined };
+    const { blockTime, routes, network } = config;
+    const options = Object.fromEntries(
+      Object.entries(config).filter(([key]) => key in chain.options),
+    );
+    const settings = { blockTime, routes: kindRules(routes), network, options };
+    // The adapter holds subscriptions, so it is kept while its settings stand.
+    const isSame = isDeepStrictEqual(settings, this.settings);
+    const adapter = isSame ? this.adapter : await this.createAdapter(chain, settings);
+    const commitFleet = this.fleet.prepare(config, adapter);
+
+    const commit = (): void => {
+      // What was cached under other rules may not have met the new ones.
+      if (!isSame || !isDeepStrictEqual(routes, this.config.routes)) this.responses.clear();
+      if (config.policy !== this.config.policy) this.policy = policies[config.policy](this.random);
+      this.settings = settings;
+      this.bufferedAnswer = limits.bufferedAnswer;
+      this.mountedAt = mountOf(this.name, config, Object.keys(pools).length);
+      this.responses.resize(config.cache);
+      commitFleet();
+    };
+    return { commit, discard: () => undefined };
   }
 
-  /** The adapter for `config`. It holds subscriptions, so it is kept while its settings stand. */
-  async adapterFor(config: PoolConfig, chain: Chain): Promise<ChainAdapter> {
-    const settingsOf = ({ blockTime, routes, ...rest }: PoolConfig): Settings => ({
-      blockTime,
-      routes,
-      options: Object.fromEntries(Object.entries(rest).filter(([key]) => key in chain.options)),
-    });
-    const settings = settingsOf(config);
-    const { nodes } = this.fleet;
-    if (nodes.length > 0 && isDeepStrictEqual(settings, settingsOf(this.config)))
-      return this.adapter;
+  private async createAdapter(chain: Chain, settings: Settings): Promise<ChainAdapter> {
     const adapter = chain.create({ ...settings, feed: this.feed(), clock: this.clock });
     // It must know the ledgers before it takes over, or their requests would be turned away.
-    const { usable } = this.fleet.main;
+    const { usable } = this.fleet.main.view;
     await Promise.allSettled(usable.map(({ node }) => adapter.identify(node.link)));
     return adapter;
-  }
-
-  configure(config: PoolConfig, adapter: ChainAdapter, { limits }: Config): void {
-    this.adapter = adapter;
-    this.config = config;
-    this.bufferedAnswer = limits.bufferedAnswer;
-    this.policy = policies[config.policy](this.random);
-    this.recall = config.cache > 0 ? new Recall(this, config.cache) : undefined;
-    this.fleet.configure(config, adapter);
-  }
-
-  /** Routes an admitted call. Returns a way to cancel it, unless it was answered on the spot. */
-  route(job: Job): Cancellable | undefined {
-    const { call } = job;
-    if (call.kind === 'denied') {
-      job.refuse(refusals.denied);
-      return undefined;
-    }
-    if (call.answer) {
-      job.reply(call.answer, { node: '', outcome: 'good', height: -1, isSettled: false });
-      return undefined;
-    }
-    const ledger = this.fleet.ledger(call.ledger);
-    return this.sharing && call.kind === 'read'
-      ? this.sharing.route(this, ledger, job)
-      : this.routeAlone(ledger, job);
-  }
-
-  /** Routes a call by this balancer's own served height. */
-  routeAlone(ledger: Ledger, job: Job): Cancellable | undefined {
-    return this.recall ? this.recall.route(ledger, job) : this.exchange(ledger, job);
-  }
-
-  exchange(ledger: Ledger, job: Job): Cancellable {
-    this.retries.earn();
-    if (!isWrite(job.call)) this.hedges.earn();
-    const exchange = new Exchange(this, ledger, job);
-    exchange.wake();
-    return exchange;
-  }
-
-  learn(measurement: Measurement, now: number): void {
-    this.policy.learn?.(measurement, now);
-    this.costs.learn(measurement);
-  }
-
-  claim(key: string, node: UpstreamNode): void {
-    this.claims.set(key, node);
-  }
-
-  claimant({ replicas }: Ledger, key: string): Replica | undefined {
-    const node = this.claims.get(key);
-    return node && replicas.find((replica) => replica.node === node);
   }
 
   private feed(): ChainFeed {
     const { main } = this.fleet;
     return {
-      served: () => main.served.tip?.head,
-      onServed: (listener) => main.served.onChange(() => queueMicrotask(listener)),
-      ask: (request) => askPool(this, request, INTERNAL_CALLER, new Trace('', this.clock.now())),
-      finality: () => main.served.tip?.head ?? {},
+      served: () => main.view.served?.head,
+      onServed(listener) {
+        let { served } = main.view;
+        const onView = (): void => {
+          if (main.view.served !== served) queueMicrotask(listener);
+          ({ served } = main.view);
+        };
+        main.listeners.add(onView);
+        return () => main.listeners.delete(onView);
+      },
+      ask: (request) => this.ask(request),
+      finality: () => main.view.finality,
       holders: () =>
-        main.holders
+        main.view.holders
           .map(({ node }) => node)
           .filter((node, _, all) => !node.config.backup || all.every(({ config }) => config.backup))
           .map((node) => node.link),
     };
+  }
+
+  /** The adapter's own requests enter the same stack as any client's. */
+  private ask(message: ChainRequest): Promise<Answer> {
+    const incoming = {
+      message,
+      client: BALANCER,
+      trace: new Trace('', this.clock.now()),
+      memory: NO_MEMORY,
+      accepts: 'whole',
+      minHeight: -1,
+      awaitsConfirmation: false,
+    } as const;
+    return new Promise((resolve) => this.handle(incoming, ({ answer }) => resolve(answer)));
   }
 }

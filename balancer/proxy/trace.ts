@@ -3,7 +3,21 @@ import type { CallKind } from '../../src/chains/call.js';
 import type { ReplicaSnapshot } from '../consensus/replica.js';
 
 /** Why a node that had the height was not given a request. */
-export type SetAside = 'full' | 'resting' | 'backup' | 'tried' | 'pruned' | 'not-writer';
+export type SetAside =
+  | 'full'
+  | 'resting'
+  | 'backup'
+  | 'tried'
+  | 'not-writer'
+  /** It is known to lack the method or the history, or to cap the size. */
+  | 'unable'
+  /** It is above the served block, and the call cannot be pinned. */
+  | 'ahead'
+  /** It is kept free of a heavy client's requests. */
+  | 'reserved'
+  | 'over-budget'
+  /** The forecaster foresees a slowdown there. */
+  | 'forecast';
 
 /** How things stood when a node was looked for. */
 export interface Search {
@@ -16,7 +30,7 @@ export interface Search {
 export interface AttemptTrace extends Search {
   readonly node: string;
   readonly isHedge: boolean;
-  /** An `Outcome`, `too-old`, `cancelled`, or a transport failure in plain words. */
+  /** An `Outcome`, `too-old`, `ahead`, `repack`, `throttled`, `cancelled`, or a transport failure in plain words. */
   result: string;
   ms: number;
 }

@@ -1,3 +1,4 @@
+import { mountOf } from '../../src/config/pool-schema.js';
 import type { Pool } from '../proxy/pool.js';
 
 export interface Mount {
@@ -13,9 +14,8 @@ export class PoolDirectory {
   constructor(pools: readonly Pool[]) {
     this.mounts = pools
       .map((pool) => {
-        const { host, prefix } = pool.config;
-        const isAtRoot = pools.length === 1 || host !== undefined;
-        return { pool, host, prefix: prefix ?? (isAtRoot ? '' : `/${pool.name}`) };
+        const { name, config } = pool;
+        return { pool, host: config.host, prefix: mountOf(name, config, pools.length) };
       })
       .sort((a, b) => Number(!a.host) - Number(!b.host) || b.prefix.length - a.prefix.length);
   }

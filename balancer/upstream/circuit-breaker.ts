@@ -31,3 +31,29 @@ export class CircuitBreaker {
     this.restsUntil = now + this.rest;
   }
 }
+
+const MAX_ROUTES = 256;
+
+/** A breaker for each route, so that what one client provokes cannot rest a node for all others. */
+export class RouteBreakers {
+  private readonly byRoute = new Map<string, CircuitBreaker>();
+
+  isResting(route: string, now: number): boolean {
+    return this.byRoute.size > 0 && this.byRoute.get(route)?.isResting(now) === true;
+  }
+
+  /** The routes on which the node is being passed over. */
+  resting(now: number): string[] {
+    return [...this.byRoute.keys()].filter((route) => this.isResting(route, now));
+  }
+
+  succeeded(route: string): void {
+    if (this.byRoute.size > 0) this.byRoute.delete(route);
+  }
+
+  failed(route: string, now: number): void {
+    const { byRoute } = this;
+    if (!byRoute.has(route) && byRoute.size < MAX_ROUTES) byRoute.set(route, new CircuitBreaker());
+    byRoute.get(route)?.failed(now);
+  }
+}

@@ -14,8 +14,6 @@ export class NodeLoad {
   latency: number | undefined;
   /** Open tunnels and long polls. */
   sessions = 0;
-  /** The node asked to be left alone until this monotonic time. */
-  throttledUntil = 0;
   private readonly longRequests: { ms: number; startedAt: number }[] = [];
 
   /** `ms` is what the request is expected to take. */
@@ -25,6 +23,13 @@ export class NodeLoad {
     if (ms >= LONG_MS) this.longRequests.push({ ms, startedAt: now });
   }
 
+  /** Corrects what `begin` was told. */
+  revise(before: number, ms: number, startedAt: number): void {
+    this.work += ms - before;
+    this.forgetLong(before, startedAt);
+    if (ms >= LONG_MS) this.longRequests.push({ ms, startedAt });
+  }
+
   /** Takes the same `ms` and time that `begin` was given. */
   end(ms: number, startedAt: number, now: number, wasServed: boolean): void {
     const elapsed = now - startedAt;
@@ -32,9 +37,7 @@ export class NodeLoad {
     this.requests++;
     this.workDone += wasServed ? ms : Math.min(ms, elapsed);
     if (wasServed) this.latency = elapsed + 0.9 * ((this.latency ?? elapsed) - elapsed);
-    if (ms < LONG_MS) return;
-    const index = this.longRequests.findIndex((it) => it.startedAt === startedAt && it.ms === ms);
-    this.longRequests.splice(index, 1);
+    this.forgetLong(ms, startedAt);
   }
 
   /** `workDone`, plus the part of each long request that should be done by now. */
@@ -43,5 +46,11 @@ export class NodeLoad {
       (sum, { ms, startedAt }) => sum + Math.min(ms, now - startedAt),
       this.workDone,
     );
+  }
+
+  private forgetLong(ms: number, startedAt: number): void {
+    if (ms < LONG_MS) return;
+    const index = this.longRequests.findIndex((it) => it.startedAt === startedAt && it.ms === ms);
+    this.longRequests.splice(index, 1);
   }
 }

@@ -1,6 +1,10 @@
 import { field } from '../../src/chains/answer.js';
 
 export const TIMED_OUT = Object.assign(new Error('timed out'), { code: 'ETIMEDOUT' });
+export const CANCELLED = new Error('cancelled');
+/** A probe was held back or turned away for its rate, which says nothing of the node's chain. */
+export const THROTTLED = Object.assign(new Error('throttled'), { code: 'THROTTLED' });
+export const TOO_LARGE = Object.assign(new Error('too large'), { code: 'an endless answer' });
 
 const DROPPED = 'dropped the connection';
 const FAILURES = new Map([
@@ -11,6 +15,7 @@ const FAILURES = new Map([
   ['UND_ERR_CONNECT_TIMEOUT', 'does not accept connections in time'],
   ['ENOTFOUND', 'has a host name that does not resolve'],
   [TIMED_OUT.code, 'does not answer in time'],
+  [THROTTLED.code, 'is over its request limit'],
 ]);
 
 /** Words a transport error by its code alone, since a message could quote a URL or a body. */

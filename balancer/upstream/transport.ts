@@ -1,18 +1,32 @@
 import { readFileSync } from 'node:fs';
 import { unescape } from 'node:querystring';
-import { Pool, type Dispatcher } from 'undici';
+import { buildConnector, Pool } from 'undici';
 import { WebSocket } from 'ws';
 import type { NodeClient } from '../../src/chains/adapter.js';
 import { headerOf, type Answer } from '../../src/chains/answer.js';
 import type { Clock } from '../../src/clock.js';
 import type { NodeConfig, PoolConfig } from '../../src/config/pool-schema.js';
-import { probeRequest, type RawHandler } from './probe-request.js';
-import { wasDropped } from './transport-errors.js';
+import { RequestBudget } from './request-budget.js';
+import { tolerateContinue, Transfer, type AnswerSink } from './transfer.js';
+import { THROTTLED, TIMED_OUT, TOO_LARGE, wasDropped } from './transport-errors.js';
+
+export interface Outgoing {
+  readonly method: string;
+  /** The path and query, as a client would write them. */
+  readonly url: string;
+  /** Flat pairs of name and value. */
+  readonly headers: string[];
+  readonly body: Buffer | string | undefined;
+}
 
 /** Asch and Node.js servers close an idle socket after 5 s, and may not announce it. */
 const IDLE_SOCKET_MS = 4000;
+/** A tip block of a busy chain is far smaller. */
+const MAX_PROBE_BYTES = 16 * 2 ** 20;
+/** A timer that fires this late means that the balancer was paused, and not the node. */
+const PAUSED_MS = 500;
 
-/** The connections to one node. */
+/** The connections to one node. Nothing else in the balancer knows the HTTP client. */
 export class NodeLink implements NodeClient {
   readonly name: string;
   readonly origin: string;
@@ -21,6 +35,8 @@ export class NodeLink implements NodeClient {
   readonly tls: { ca?: Buffer; cert?: Buffer; key?: Buffer };
   /** The node's clock at its last answer to a probe, to the second. */
   date: string | undefined;
+  /** About the quickest that a probe is answered: time spent on the way, and not on work. */
+  roundTrip = 0;
   private readonly basePath: string;
   private readonly baseQuery: string;
   private readonly connections: Pool;
@@ -29,6 +45,7 @@ export class NodeLink implements NodeClient {
     private readonly config: NodeConfig,
     private readonly timeouts: PoolConfig['timeouts'],
     private readonly clock: Clock,
+    private readonly budget = new RequestBudget(clock),
   ) {
     const url = new URL(config.url);
     const headers = Object.entries(config.headers).map(([key, value]) => [
@@ -47,13 +64,18 @@ export class NodeLink implements NodeClient {
     this.tls = Object.fromEntries(
       Object.entries(config.tls ?? {}).map(([key, file]) => [key, readFileSync(file)]),
     );
+    const connect = buildConnector({ ...this.tls, timeout: timeouts.connect });
     // The number of sockets is not limited here, so that probes never queue behind requests.
     this.connections = new Pool(url.origin, {
       keepAliveTimeout: IDLE_SOCKET_MS,
       keepAliveMaxTimeout: IDLE_SOCKET_MS,
       headersTimeout: 0,
       bodyTimeout: 0,
-      connect: { ...this.tls, timeout: timeouts.connect },
+      connect: (options, done) =>
+        connect(options, (...result) => {
+          if (result[1]) tolerateContinue(result[1]);
+          done(...result);
+        }),
     });
   }
 
@@ -64,16 +86,32 @@ export class NodeLink implements NodeClient {
     return this.baseQuery ? `${path}${path.includes('?') ? '&' : '?'}${this.baseQuery}` : path;
   }
 
-  dispatch(options: Dispatcher.DispatchOptions, handler: RawHandler): void {
-    this.connections.dispatch(options, handler);
+  /** Undoes `locate` for a redirect to the node itself, whose address and keys are private. */
+  relocate(location: string, mountedAt: string): string {
+    const isRelative = !/^([a-z][\w+.-]*:|\/)/i.test(location);
+    const url = URL.canParse(location, this.origin) ? new URL(location, this.origin) : undefined;
+    if (isRelative || url?.host !== new URL(this.origin).host) return location;
+    for (const key of new URLSearchParams(this.baseQuery).keys()) url.searchParams.delete(key);
+    const base = this.basePath.replace(/\/$/, '');
+    const path = url.pathname.startsWith(base) ? url.pathname.slice(base.length) : url.pathname;
+    return `${mountedAt}/${path.replace(/^\/+/, '')}${url.search}${url.hash}`;
   }
 
-  get(path: string, headers: Record<string, string> = {}): Promise<Answer> {
-    return this.probe('GET', path, Object.entries(headers).flat());
+  /** The sink may hear of an error before this returns. */
+  send({ method, url, headers, body }: Outgoing, sink: AnswerSink): Transfer {
+    const transfer = new Transfer(sink, method === 'HEAD');
+    // Whether to send again is for the caller alone to decide.
+    const options = { method, path: this.locate(url), headers, body, idempotent: false };
+    this.connections.dispatch(options, transfer);
+    return transfer;
   }
 
-  post(path: string, json: unknown): Promise<Answer> {
-    return this.probe('POST', path, ['content-type', 'application/json'], JSON.stringify(json));
+  get(url: string, headers: Record<string, string> = {}): Promise<Answer> {
+    return this.probe('GET', url, Object.entries(headers).flat());
+  }
+
+  post(url: string, json: unknown): Promise<Answer> {
+    return this.probe('POST', url, ['content-type', 'application/json'], JSON.stringify(json));
   }
 
   openSocket(): WebSocket | undefined {
@@ -95,25 +133,58 @@ export class NodeLink implements NodeClient {
     await this.connections.destroy();
   }
 
-  private async probe(
-    method: string,
-    path: string,
-    headers: string[],
-    body?: string,
-  ): Promise<Answer> {
-    const options = {
-      method,
-      path: this.locate(path),
-      headers: [...headers, ...this.headers],
-      body,
-    };
-    const send = (): Promise<Answer> =>
-      probeRequest(this.connections, options, this.clock, this.timeouts.probe);
-    const answer = await send().catch((error: unknown) => {
+  private async probe(method: string, url: string, own: string[], body?: string): Promise<Answer> {
+    const { budget, clock } = this;
+    if (budget.isMetered || budget.isThrottled(clock.now())) await budget.reserveProbe();
+    else budget.spend();
+    const outgoing = { method, url, headers: [...own, ...this.headers], body };
+    const startedAt = clock.now();
+    const answer = await this.fetch(outgoing).catch((error: unknown) => {
       if (!wasDropped(error)) throw error;
-      return send();
+      return this.fetch(outgoing);
     });
+    const elapsed = clock.now() - startedAt;
+    this.roundTrip = Math.min(elapsed, 1.05 * this.roundTrip || elapsed);
     this.date = headerOf(answer, 'date');
-    return answer;
+    if (answer.status !== 429) return answer;
+    budget.throttle(answer);
+    throw THROTTLED;
+  }
+
+  /** Streams and abort signals would triple a probe's cost, and a large fleet sends many. */
+  private fetch(outgoing: Outgoing): Promise<Answer> {
+    const { clock, timeouts } = this;
+    return new Promise((resolve, reject) => {
+      const head = { status: 0, headers: [] as string[] };
+      const chunks: Buffer[] = [];
+      let size = 0;
+      const giveUp = (error: Error): void => {
+        deadline.cancel();
+        transfer.abort();
+        reject(error);
+      };
+      const due = clock.now() + timeouts.probe;
+      let deadline = clock.after(timeouts.probe, () => {
+        if (clock.now() - due < PAUSED_MS) giveUp(TIMED_OUT);
+        else deadline = clock.after(timeouts.probe, () => giveUp(TIMED_OUT));
+      });
+      const transfer = this.send(outgoing, {
+        onHead: (status, headers) => Object.assign(head, { status, headers }),
+        onData(chunk) {
+          chunks.push(chunk);
+          size += chunk.length;
+          if (size > MAX_PROBE_BYTES) giveUp(TOO_LARGE);
+          return true;
+        },
+        onEnd() {
+          deadline.cancel();
+          resolve({ ...head, body: Buffer.concat(chunks) });
+        },
+        onError(error) {
+          deadline.cancel();
+          reject(error);
+        },
+      });
+    });
   }
 }

@@ -1,9 +1,9 @@
 // The least that a proxy on `node:http` and undici can do for a small GET: Chainvane's floor.
 import { createServer } from 'node:http';
 import { Pool } from 'undici';
-import type { RawHandler } from '../../balancer/upstream/probe-request.js';
+import type { RawHandler } from '../../balancer/upstream/transfer.js';
 import { keepTicksFast } from '../../balancer/server/keep-ticks-fast.js';
-import { headersToReturn } from '../../balancer/proxy/headers.js';
+import { answerHeaders } from '../../balancer/upstream/answer-headers.js';
 
 const [port, upstreams = '[]'] = process.argv.slice(2);
 const pools = (JSON.parse(upstreams) as { url: string }[]).map(({ url }) => new Pool(url));
@@ -14,7 +14,7 @@ createServer({ keepAliveTimeout: 60_000 }, ({ url = '/', headers }, response) =>
   const chunks: Buffer[] = [];
   const handler: RawHandler = {
     onConnect: () => undefined,
-    onHeaders: (status, raw) => Boolean(response.writeHead(status, headersToReturn(raw))),
+    onHeaders: (status, raw) => Boolean(response.writeHead(status, answerHeaders(raw))),
     onData: (chunk) => chunks.push(chunk) > 0,
     onComplete: () => response.end(Buffer.concat(chunks)),
     onError: () => response.destroy(),

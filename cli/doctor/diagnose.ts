@@ -66,9 +66,9 @@ async function diagnosePool(
     findings.push({ check: 'down', nodes: [], message, advice: 'Check the host in discover.url.' });
   }
 
-  const { blockTime, routes, network } = pool;
+  const { blockTime, network } = pool;
   const chain = config.chains[pool.chain] as Chain;
-  const adapter = probingAdapter(chain, { blockTime, routes, network, options: pool });
+  const adapter = probingAdapter(chain, { blockTime, routes: [], network, options: pool });
   const seen = await new Examiner(pool, nodes, adapter).examine(watch);
   const running = status?.pools.find((other) => other.name === name);
   findings.push(

@@ -16,8 +16,6 @@ export interface Head {
   readonly parentId?: string;
   /** The block's own timestamp, in Unix milliseconds. */
   readonly time?: number;
-  /** On a chain with slots, the Unix time before which no further block can exist. */
-  readonly slotEnd?: number;
   /** The highest final block, when the chain says so itself. */
   readonly finalHeight?: number;
   /** The highest block that the chain calls unlikely to be replaced. */

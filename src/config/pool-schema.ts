@@ -6,55 +6,126 @@ import { count, duration, name, secret, size } from './values.js';
 
 const nodeTlsSchema = z.strictObject({
   ca: z.string().optional().describe('A PEM file with the authority that signed the node.'),
-  cert: z.string().optional(),
-  key: z.string().optional(),
+  cert: z.string().optional().describe('A PEM certificate to show to the node.'),
+  key: z.string().optional().describe('Its private key.'),
 });
 
 export const nodeSchema = z.strictObject({
-  name,
-  url: z.url({ protocol: /^https?$/, error: 'write a URL such as http://127.0.0.1:4096' }),
-  socketUrl: z.url({ protocol: /^wss?$/, error: 'write a ws:// or wss:// URL' }).optional(),
+  name: name.describe('Unique across pools. Its agent uses the same name.'),
+  url: z
+    .url({ protocol: /^https?$/, error: 'write a URL such as http://127.0.0.1:4096' })
+    .describe('May hold a path, a query and credentials, none of which is ever shown.'),
+  socketUrl: z
+    .url({ protocol: /^wss?$/, error: 'write a ws:// or wss:// URL' })
+    .optional()
+    .describe('A WebSocket on which the node announces blocks.'),
   headers: z
     .record(z.string().regex(/^[\w-]+$/), z.string().regex(/^[ -~]*$/, 'must be plain ASCII'))
     .default({})
-    .describe('Sent with every request to this node.'),
+    .describe("Sent with every request to this node, in place of the client's."),
   tls: nodeTlsSchema.optional(),
   agentToken: secret.optional().describe("The only token that this node's agent may use."),
-  cores: z.number().positive().optional().describe('Used while no agent reports.'),
-  backup: z.boolean().default(false).describe('Used only when no other node can serve.'),
+  cores: z
+    .number()
+    .positive()
+    .optional()
+    .describe('Used while no agent reports. The default is 1.'),
+  backup: z
+    .boolean()
+    .default(false)
+    .describe(
+      "Used only when no other node can serve. It is polled slowly while idle, and never gets a client's own headers.",
+    ),
+  budget: z
+    .strictObject({
+      perSecond: z.number().positive().optional().describe('The most requests in any second.'),
+      perDay: count.optional().describe('The most requests from midnight to midnight, UTC.'),
+    })
+    .optional()
+    .describe(
+      "For a paid provider. Probes and each call of a batch count. It never gets a client's own headers.",
+    ),
+  lacks: z
+    .array(z.string().toLowerCase())
+    .default([])
+    .describe('Methods that the node does not have. They are also found by probes.'),
+  caps: z
+    .record(z.string(), count)
+    .default({})
+    .describe(
+      'Its limits on `batch` (calls) and `logRange` (blocks). They are also found by probes.',
+    ),
 });
 
 const commonKeys = {
   prefix: z
     .string()
     .regex(/^(\/[\w.-]+)+$/, 'write a path such as /records, with no trailing slash')
-    .optional(),
-  host: z.string().toLowerCase().optional(),
-  network: z.coerce.string().optional().describe('Nodes on any other network never serve.'),
-  policy: z.enum(['headroom', 'residual-share', 'least-latency']).default('headroom'),
+    .optional()
+    .describe(
+      'The path at which the pool is served. By default `/` for a lone pool, else `/NAME`.',
+    ),
+  host: z.string().toLowerCase().optional().describe('The host name at which the pool is served.'),
+  network: z.coerce
+    .string()
+    .optional()
+    .describe(
+      'The chain id, or the genesis block id. Nodes on any other network never serve. By default most nodes decide.',
+    ),
+  policy: z
+    .enum(['headroom', 'residual-share', 'least-latency'])
+    .default('headroom')
+    .describe('How to choose among the nodes that may answer.'),
   writers: z
     .union([z.array(name).min(1), z.record(z.string(), z.array(name).min(1))], {
       error: 'list node names, or list them under each ledger',
     })
-    .optional(),
-  routes: z.array(routeRuleSchema).default([]),
-  maxLag: z.int().nonnegative().default(0),
-  whenBehind: z.enum(['wait', 'serve']).default('wait'),
-  hedge: z.boolean().default(true),
+    .optional()
+    .describe(
+      'The nodes that take writes, or a list for each ledger. By default those found to forge, or else any.',
+    ),
+  routes: z.array(routeRuleSchema).default([]).describe('Rules for single routes.'),
+  copies: count.default(2).describe('How many nodes must hold a block before it is served.'),
+  spotChecks: z
+    .number()
+    .min(0)
+    .max(1)
+    .default(0.05)
+    .describe(
+      'The share of deterministic reads that is repeated on another node, up to ten a second.',
+    ),
+  maxLag: z
+    .int()
+    .nonnegative()
+    .default(0)
+    .describe(
+      'Blocks by which a read may be older than the served height. It lets reads go back in time.',
+    ),
+  whenBehind: z
+    .enum(['wait', 'serve'])
+    .default('wait')
+    .describe(
+      '`serve` answers from the best node when none has the served height. It lets reads go back in time.',
+    ),
+  hedge: z.boolean().default(true).describe('Whether a slow read may also go to a second node.'),
   cache: z
     .union([z.boolean(), size], { error: 'write false, or a size such as 32MB' })
     .default(true)
-    .transform((value) => (value === true ? 16 * 2 ** 20 : Number(value))),
-  maxInFlight: count.default(128).describe('For each node.'),
+    .transform((value) => (value === true ? 16 * 2 ** 20 : Number(value)))
+    .describe('A size, 16MB by default, or `false` to turn off caching and merging.'),
   plan: planSchema,
-  maxQueue: z.int().nonnegative().default(5000),
+  maxQueue: z.int().nonnegative().default(5000).describe('Requests that may wait for a slot.'),
   timeouts: z
     .strictObject({
-      connect: duration.prefault('2s'),
-      probe: duration.prefault('5s'),
-      queue: duration.prefault('2s'),
-      attempt: duration.prefault('30s'),
-      request: duration.prefault('60s'),
+      connect: duration.prefault('2s').describe('To open a connection.'),
+      probe: duration.prefault('5s').describe('Raise it if one query can block a node for longer.'),
+      queue: duration.prefault('2s').describe('To wait for a slot.'),
+      attempt: duration
+        .prefault('30s')
+        .describe("For one node's answer, or a stall in a streamed one."),
+      request: duration
+        .prefault('60s')
+        .describe('The deadline of a request or a batch, whatever it waits for.'),
     })
     .prefault({}),
 };
@@ -76,6 +147,7 @@ export type PoolConfig = z.output<z.ZodObject<typeof commonKeys>> & {
   readonly nodes: NodeConfig[];
   readonly discover?: DiscoverConfig;
   readonly blockTime: number;
+  readonly maxInFlight: number;
 };
 
 function keepsSchema({ historyKinds = [] }: Chain): z.ZodType<NodeConfig['keeps']> {
@@ -108,11 +180,21 @@ export function poolSchema(chains: Readonly<Record<string, Chain>>): z.ZodType<P
       chain: z.literal(chainName),
       nodes: z.array(nodeSchema.extend({ keeps: keepsSchema(chain) })).default([]),
       discover: discoverSchema(chain).optional(),
-      blockTime: duration.prefault(`${chain.blockTime}ms`),
+      blockTime: duration
+        .prefault(`${chain.blockTime}ms`)
+        .describe('A first guess, until it is measured.'),
+      maxInFlight: count
+        .default(chain.maxInFlight ?? 128)
+        .describe('Requests at once on each node.'),
     }),
   );
   type Variant = (typeof variants)[number];
   return z.discriminatedUnion('chain', variants as [Variant, ...Variant[]]);
+}
+
+/** The path at which clients find a pool. A lone pool is at the root. */
+export function mountOf(name: string, { host, prefix }: PoolConfig, pools: number): string {
+  return prefix ?? (pools === 1 || host !== undefined ? '' : `/${name}`);
 }
 
 /** The nodes named to take a ledger's writes, or undefined when any node may. */

@@ -14,6 +14,8 @@ const RESULTS = new Map<string, readonly [Meaning, string]>([
   ['pruned', ['neutral', 'no longer keeps data that old']],
   ['unsupported', ['neutral', 'lacks the method, or caps requests of this size']],
   ['too-old', ['neutral', 'answered from a state that may be too old, so the answer was dropped']],
+  ['ahead', ['neutral', 'answered from a block that it alone held, so the answer was dropped']],
+  ['repack', ['neutral', 'turned down the batch that the call was sent in']],
   ['throttled', ['neutral', 'asked for fewer requests']],
   ['cancelled', ['neutral', 'had not answered']],
 ]);

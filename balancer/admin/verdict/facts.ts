@@ -1,6 +1,8 @@
 // What probes and agents say of a pool, as plain data. The verdict and status read nothing else.
 import { writersOf } from '../../../src/config/pool-schema.js';
 import type { Anomaly, Stall } from '../../../src/health/module.js';
+import { canServe } from '../../consensus/view.js';
+import { writersFor } from '../../proxy/select.js';
 import type { Fleet } from '../../consensus/fleet.js';
 import type { Ledger } from '../../consensus/ledger.js';
 import { describeReplica, type StateAndReason } from '../../consensus/replica-state.js';
@@ -96,7 +98,7 @@ export function factsOf({ name, config, adapter, fleet }: Pool, planner: Planner
       const { health, load } = node;
       const { signals } = health;
       const on = (ledger: Ledger): ReplicaFacts =>
-        replicaFacts(ledger.replicas[index] as Replica, ledger, fleet);
+        replicaFacts(ledger.replicas[index] as Replica, ledger);
       return {
         name: node.name,
         url: node.link.origin,
@@ -130,23 +132,26 @@ export function factsOf({ name, config, adapter, fleet }: Pool, planner: Planner
   };
 }
 
-function ledgerFacts(ledger: Ledger, { config, clock }: Fleet): LedgerFacts {
-  const { name, served } = ledger;
+function ledgerFacts(ledger: Ledger, { config }: Fleet): LedgerFacts {
+  const { name, served, view, time, idle } = ledger;
+  const writers = writersFor(config, ledger);
+  const isAnyNode =
+    !writersOf(config, name) && writers.every(({ writeRole }) => writeRole === 'relay');
   return {
     name,
     servedHeight: served.tip?.head.height ?? null,
     probed: ledger.hasProbedAll || ledger.replicas.length === 0,
-    serving: ledger.best >= ledger.floor && ledger.best >= 0,
-    holders: ledger.holders.length,
-    writers: writersOf(config, name) ?? [],
-    blockTimeMs: config.blockTime,
-    idleMs: Math.round(clock.now() - served.movedAt),
+    serving: canServe(view),
+    holders: view.holders.length,
+    writers: isAnyNode ? [] : writers.map(({ node }) => node.name),
+    blockTimeMs: time.blockTime,
+    idleMs: Math.round(idle),
     reversals: served.epoch,
   };
 }
 
-function replicaFacts(replica: Replica, ledger: Ledger, { time }: Fleet): ReplicaFacts {
-  const { state, reason } = describeReplica(replica, ledger, time);
+function replicaFacts(replica: Replica, ledger: Ledger): ReplicaFacts {
+  const { state, reason } = describeReplica(replica, ledger);
   const height = replica.absence ? null : (replica.tip?.head.height ?? null);
   const lag = replica.height < 0 ? null : Math.max(0, ledger.served.height - replica.height);
   return { state, reason, height, lag };

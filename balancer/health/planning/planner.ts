@@ -209,7 +209,7 @@ function isDue({ at, made }: ForecastRun, { nodes }: Fleet, now: number): boolea
 
 /** Nodes that are drained, down or kept in reserve carry none of the demand. */
 function inService({ main }: Fleet): string[] {
-  return main.usable.filter(({ node }) => !node.config.backup).map(({ node }) => node.name);
+  return main.view.usable.filter(({ node }) => !node.config.backup).map(({ node }) => node.name);
 }
 
 function noteOn(

@@ -1,0 +1,193 @@
+// Checks answers, and not only heads: a node may hold the right block ids and an altered record.
+import { hash } from 'node:crypto';
+import type { ChainAdapter } from '../../../src/chains/adapter.js';
+import { refusals } from '../../../src/chains/refusal.js';
+import type { Clock } from '../../../src/clock.js';
+import type { PoolConfig } from '../../../src/config/pool-schema.js';
+import type { Random } from '../../../src/random.js';
+import type { Replica } from '../../consensus/replica.js';
+import { Quarantine } from '../quarantine.js';
+import { SharedBlock, type Request, type Restriction } from '../request.js';
+import {
+  isRefusal,
+  isResponse,
+  runTask,
+  Task,
+  type Layer,
+  type Response,
+  type Result,
+  type Service,
+} from '../service.js';
+
+export interface Verifier {
+  readonly adapter: ChainAdapter;
+  readonly config: PoolConfig;
+  readonly clock: Clock;
+  readonly onStop: Set<() => void>;
+}
+
+/** One node's answer, as far as honest nodes' answers are the same. */
+interface Vote {
+  readonly response: Response;
+  readonly replica: Replica;
+  readonly digest: string;
+}
+
+/** A block may land between two answers, which then prove nothing and are asked for again. */
+const MAX_ROUNDS = 3;
+const MOST_CHECKS_A_SECOND = 10;
+
+/** Sends a route that requires agreement to several nodes, and spot-checks other reads. */
+export function verify(fleet: Verifier, random: Random): Layer {
+  return (next) => {
+    const jury = new Jury(fleet, next);
+    let credit = 0;
+    let checkedAt = -Infinity;
+
+    return (request, respond) => {
+      const { call, options, ledger } = request;
+      if (call.kind !== 'read') return next(request, respond);
+      if (options.agree) return runTask(respond, (task) => jury.agree(request, task));
+      if (!(options.deterministic ?? call.deterministic)) return next(request, respond);
+
+      // The step varies, so that no regular pattern of requests escapes the checks.
+      credit = Math.min(1, credit + fleet.config.spotChecks * (0.5 + random()));
+      const now = credit < 1 ? -Infinity : fleet.clock.now();
+      const isDue = credit === 1 && now - checkedAt >= 1000 / MOST_CHECKS_A_SECOND;
+      if (!isDue || ledger.view.holders.length < 2) return next(request, respond);
+      credit = 0;
+      checkedAt = now;
+      return next(request, (result) => {
+        respond(result);
+        if (!isRefusal(result) && !result.stream) void jury.spotCheck(request, result);
+      });
+    };
+  };
+}
+
+class Jury {
+  private readonly quarantine: Quarantine;
+
+  constructor(
+    private readonly fleet: Verifier,
+    private readonly next: Service,
+  ) {
+    this.quarantine = new Quarantine(fleet, (request, replica) => this.agrees(request, replica));
+  }
+
+  async agree(request: Request, task: Task): Promise<Result> {
+    const wanted = request.options.agree ?? 2;
+    for (let round = 0; round < MAX_ROUNDS; round++) {
+      const ask = this.asker(request, request.block ?? new SharedBlock(), task, new Map(), false);
+      const results = await Promise.all(Array.from({ length: wanted }, () => ask()));
+      const votes = results.filter(isResponse).flatMap((response) => this.vote(request, response));
+      if (task.reason) return task.reason;
+      if (votes.length === 0) return results[0] ?? refusals.noAgreement;
+      if (votes.length < wanted) return refusals.tooFewToAgree;
+      const [first] = votes;
+      if (first && majorityOf(votes).length === wanted) return first.response;
+      if (!isAtOneBlock(votes)) continue;
+
+      const settled = await this.settle(request, votes, wanted, ask);
+      if (settled !== 'moved') return task.reason ?? settled ?? refusals.noAgreement;
+    }
+    return refusals.noAgreement;
+  }
+
+  /** Repeats a read on another of the pool's own nodes. The client has had its answer. */
+  async spotCheck(answered: Request, response: Response): Promise<void> {
+    const request = answered.detach();
+    const [first] = this.vote(request, response);
+    if (!first || !isComparable(first) || response.basis === 'at-least') return;
+    const block = answered.block ?? new SharedBlock();
+    const ask = this.asker(request, block, new Task(), new Map([[first.replica, answered]]), true);
+    const votes = [first, ...this.vote(request, await ask())];
+    const isDisputed = majorityOf(votes).length < votes.length;
+    if (isDisputed && votes.every(isComparable) && isAtOneBlock(votes)) {
+      await this.settle(request, votes, 2, ask);
+    }
+  }
+
+  /** Asks further nodes until enough agree, and sets aside those that they contradict. */
+  private async settle(
+    request: Request,
+    votes: Vote[],
+    wanted: number,
+    ask: () => Promise<Result>,
+  ): Promise<Response | 'moved' | undefined> {
+    const isSettled = (): boolean =>
+      majorityOf(votes).length >= Math.max(wanted, (votes.length >> 1) + 1);
+    while (!isSettled() && votes.length <= 2 * wanted) {
+      const [vote] = this.vote(request, await ask());
+      if (!vote) break;
+      votes.push(vote);
+      if (!isAtOneBlock(votes)) return 'moved';
+    }
+    if (!isSettled())
+      return void this.quarantine.unsettled(
+        request,
+        votes.map((it) => it.replica),
+      );
+    const majority = majorityOf(votes);
+    for (const vote of votes) {
+      if (majority.includes(vote) || !isComparable(vote)) continue;
+      this.quarantine.impose(request, vote.replica, majority.length);
+    }
+    return majority[0]?.response;
+  }
+
+  /** Whether a node that was set aside now answers as another does. Undefined if that is unclear. */
+  private async agrees(request: Request, replica: Replica): Promise<boolean | undefined> {
+    const ask = this.asker(request, new SharedBlock(), new Task(), new Map(), true);
+    const results = await Promise.all([ask(replica), ask()]);
+    const votes = results.flatMap((result) => this.vote(request, result));
+    if (votes.length < 2) return undefined;
+    return majorityOf(votes).length === 2 || (isAtOneBlock(votes) ? false : undefined);
+  }
+
+  /** Gives a way to ask one more node, and never the same one twice. */
+  private asker(
+    request: Request,
+    block: SharedBlock,
+    task: Task,
+    taken: Restriction['taken'],
+    isBackground: boolean,
+  ): (only?: Replica) => Promise<Result> {
+    return async (only) => {
+      const copy = request.derive();
+      copy.block = block;
+      copy.restriction = { taken, isBackground, only };
+      const result = await task.ask(this.next, copy);
+      if (!isBackground) request.trace.attempts.push(...copy.trace.attempts);
+      return result;
+    };
+  }
+
+  private vote({ call }: Request, result: Result): Vote[] {
+    if (isRefusal(result) || !result.replica) return [];
+    const { answer, verdict, replica } = result;
+    const content = verdict.error ?? this.fleet.adapter.comparable?.(call, answer) ?? answer.body;
+    return [{ response: result, replica, digest: verdict.outcome + hash('sha256', content) }];
+  }
+}
+
+/** An error, or an answer that may be empty for being pruned, says nothing against a node. */
+function isComparable({ response: { verdict } }: Vote): boolean {
+  const isAboutState = verdict.outcome === 'good' || verdict.outcome === 'not-found';
+  return isAboutState && verdict.mayBePruned === undefined;
+}
+
+function isAtOneBlock(votes: readonly Vote[]): boolean {
+  const responses = votes.map(({ response }) => response);
+  const height = responses[0]?.height;
+  return (
+    responses.every(({ basis }) => basis === 'final') ||
+    responses.every((it) => it.basis !== 'at-least' && it.height === height)
+  );
+}
+
+function majorityOf(votes: readonly Vote[]): Vote[] {
+  return votes
+    .map(({ digest }) => votes.filter((vote) => vote.digest === digest))
+    .reduce((largest, group) => (group.length > largest.length ? group : largest), []);
+}
