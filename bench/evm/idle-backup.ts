@@ -38,7 +38,10 @@ export function idleCalls(blockTime: number, ms: number): Promise<number> {
       for (let passed = 0; passed < span; passed += STEP_MS) {
         await clock.runUntil(clock.now() + STEP_MS);
         // The sockets are real, so time stands still until the probes have ended.
-        for (let seen = -1; seen !== allCalls; await sleep(1)) seen = allCalls;
+        for (let seen = -1; seen !== allCalls;) {
+          seen = allCalls;
+          await sleep(1);
+        }
       }
     };
     await pass(SETTLE_MS);

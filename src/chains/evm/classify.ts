@@ -156,14 +156,14 @@ export class Classifier {
     if (role !== 'logs' && role !== 'poll-filter') return;
     const { feed, maxLogParts } = this.settings;
     const makePart: MakePart = (method, params) => {
-      const rpc = { id: '1', version: '2.0', method, params, namedParams: undefined } as const;
+      const rpc = { ...call.rpc, id: call.rpc.id ?? '1', method, params };
       return this.toCall(rpc, request, methodNamed(method.toLowerCase()), false);
     };
     const [from, to] = needs.refs;
     if (isBlockFilter(call.session)) {
       call.split = (parts) => pollBlockFilter(call, parts, makePart, feed);
     } else if (from !== to && !needs.refs.some(isLeftToNode)) {
-      call.split = (parts) => new LogRange(call, needs, parts, makePart, feed, maxLogParts).read();
+      call.split = (parts) => new LogRange(call, needs, parts, makePart, maxLogParts).read();
     }
   }
 }

@@ -1,11 +1,9 @@
-import type { ChainFeed } from '../adapter.js';
 import type { Answer } from '../answer.js';
 import type { PartCaller } from '../call.js';
 import { codes, RpcError } from '../jsonrpc/envelope.js';
-import { bytesOf, memberOf, stringOf } from '../jsonrpc/json-text.js';
+import { bytesOf } from '../jsonrpc/json-text.js';
 import { addressTo, errorAnswer, replyOf, resultAnswer } from '../jsonrpc/reply.js';
 import { withHeight, type BlockNeeds } from './block-needs.js';
-import { heightText } from './block-ref.js';
 import { causeOf } from './errors.js';
 import type { EvmCall, MakePart } from './evm-call.js';
 
@@ -59,7 +57,8 @@ export class LogRange {
   private done: (Span & { readonly logs: Buffer })[] = [];
   private planned = 0;
   private guesses = 0;
-  private failure: Answer | undefined;
+  /** An answer that stands for the whole: an error, or that of the only part. */
+  private outright: Answer | undefined;
   private readonly whole: Span;
 
   constructor(
@@ -67,7 +66,6 @@ export class LogRange {
     private readonly needs: BlockNeeds,
     private readonly parts: PartCaller,
     private readonly makePart: MakePart,
-    private readonly feed: ChainFeed,
     private readonly maxParts: number,
   ) {
     const [from = 0, to = 0] = needs.refs.map((ref) =>
@@ -78,16 +76,11 @@ export class LogRange {
 
   async read(): Promise<Answer> {
     const { whole, parts, call } = this;
-    const anchor = this.feed.served();
     // A node says what is wrong with a range that is upside down or ends past the head.
     const size = whole.to > parts.height ? Infinity : partSize(lengthOf(whole), this.caps());
     this.plan(whole, size);
     await this.runParts();
-    const recent = this.done.filter(({ to }) => to > (this.feed.finality().finalHeight ?? -1));
-    if (!this.failure && recent.length > 1 && anchor && !(await this.isStillServed(anchor))) {
-      this.fail(codes.unavailable, 'The chain reorganised while the range was read: ask again');
-    }
-    return this.failure ? addressTo(call.rpc, this.failure) : this.join();
+    return this.outright ? addressTo(call.rpc, this.outright) : this.join();
   }
 
   private caps(): number[] {
@@ -98,7 +91,8 @@ export class LogRange {
     this.planned += Math.ceil(lengthOf(span) / size);
     if (this.planned > this.maxParts) {
       const message = `The nodes' caps would split this range into over ${this.maxParts} parts: ask for fewer blocks`;
-      return this.fail(codes.limitExceeded, message);
+      this.outright ??= errorAnswer(this.call.rpc, new RpcError(codes.limitExceeded, message));
+      return;
     }
     const spans = size === Infinity ? [span] : cut(span, size);
     this.waiting = [...spans, ...this.waiting].sort((a, b) => a.from - b.from);
@@ -107,7 +101,7 @@ export class LogRange {
   private async runParts(): Promise<void> {
     const width = Math.min(MOST_AT_ONCE, PARTS_PER_NODE * Math.max(1, this.caps().length));
     const running = new Set<Promise<void>>();
-    while (!this.failure && (this.waiting.length > 0 || running.size > 0)) {
+    while (!this.outright && (this.waiting.length > 0 || running.size > 0)) {
       for (const span of this.waiting.splice(0, width - running.size)) {
         const part = this.readPart(span).finally(() => running.delete(part));
         running.add(part);
@@ -124,14 +118,16 @@ export class LogRange {
     const params = isFromEarliest ? upTo : withHeight(method, upTo, 0, span.from);
     const { answer, outcome } = await this.parts.ask(this.makePart(rpc.method, params));
     const { result, error } = replyOf(answer) ?? {};
-    if (result?.startsWith('[')) {
+    if (span === this.whole && result !== undefined) {
+      this.outright = answer;
+    } else if (result?.startsWith('[')) {
       this.guesses = 0;
       this.done.push({ ...span, logs: bytesOf(result.slice(1, -1).trim()) });
     } else if (lengthOf(span) > 1 && this.isWorthSplitting(outcome, error)) {
       const largest = Math.max(...this.caps().filter((cap) => cap < lengthOf(span)), 0);
       this.plan(span, sizeUpTo(largest || lengthOf(span) - 1));
     } else {
-      this.failure ??= answer;
+      this.outright ??= answer;
     }
   }
 
@@ -140,18 +136,6 @@ export class LogRange {
     const cause = error && causeOf(error);
     if (!MAY_SUIT_SMALLER.has(outcome) || cause === 'no-method') return false;
     return cause === 'too-much' || this.guesses++ < MAX_GUESSES;
-  }
-
-  /** Parts that were read on both sides of a reorg would give logs of two branches. */
-  private async isStillServed(anchor: { height: number; id: string }): Promise<boolean> {
-    if (this.feed.served()?.id === anchor.id) return true;
-    const ask = this.makePart('eth_getBlockByNumber', [heightText(anchor.height), 'false']);
-    const block = replyOf((await this.parts.ask(ask)).answer)?.result ?? '';
-    return stringOf(memberOf(block, 'hash')?.text) === anchor.id;
-  }
-
-  private fail(code: number, message: string): void {
-    this.failure ??= errorAnswer(this.call.rpc, new RpcError(code, message));
   }
 
   private join(): Answer {
