@@ -1,8 +1,13 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Clock, Timer } from '../../src/clock.js';
+
+/** The event loop gets a turn this often, so that Ctrl-C still works. */
+const TIMERS_PER_TURN = 200;
 
 /** Jumps from one timer to the next, so that minutes pass in a moment. */
 export class VirtualClock implements Clock {
   private time = 0;
+  private fired = 0;
   /** Latest first. */
   private readonly timers: { due: number; action: () => void }[] = [];
 
@@ -27,7 +32,7 @@ export class VirtualClock implements Clock {
       this.time = next.due;
       next.action();
       // Promises that the timer settled must run before time moves on.
-      await Promise.resolve();
+      await (++this.fired % TIMERS_PER_TURN === 0 ? nextTurn() : undefined);
     }
     this.time = time;
   }
