@@ -27,3 +27,8 @@ export function durationOption(flag: string, description: string, usual: string)
     .argParser(duration)
     .default(duration(usual), usual);
 }
+
+/** Collects each use of a flag. */
+export const repeated = (value: string, earlier: string[] = []): string[] => [
+  ...new Set([...earlier, value]),
+];

@@ -17,6 +17,7 @@ export interface AgentFlags {
   balancer: string[];
   node: [string, ...string[]];
   log?: string[];
+  logIgnore?: string[];
   stateDir?: string;
   cgroup?: string;
   pid?: number;
@@ -82,7 +83,7 @@ function tlsOf({ tlsCa, tlsCert, tlsKey }: AgentFlags, balancers: URL[]): TlsFil
 
 async function followLogsFor(
   agent: Agent,
-  { log, node: [node, ...others], stateDir }: AgentFlags,
+  { log, logIgnore: ignore, node: [node, ...others], stateDir }: AgentFlags,
 ): Promise<{ stop(): Promise<void> } | undefined> {
   if (!log) return undefined;
   if (others.length > 0) {
@@ -90,7 +91,7 @@ async function followLogsFor(
   }
   const { followLogs } = await import('../agent/logs/follow-logs.js');
   const send = agent.sendLog.bind(agent);
-  return followLogs({ files: log, node, stateDir, clock: systemClock, send, warn: tell });
+  return followLogs({ files: log, ignore, node, stateDir, clock: systemClock, send, warn: tell });
 }
 
 export async function runAgent(flags: AgentFlags): Promise<void> {

@@ -4,6 +4,7 @@ import { messageOf } from '../../src/errors.js';
 import type { LogEvent } from '../../src/health/module.js';
 import { streamOf } from '../../src/logs/live/naming.js';
 import { toEvent } from '../../src/logs/live/to-event.js';
+import { ignorePatterns } from '../../src/logs/reading/entry-reader.js';
 import { TemplateMiner } from '../../src/logs/templates/template-miner.js';
 import type { LogFrame } from '../../src/protocol/frames.js';
 import { readState, statePath, writeState, type LogState } from './state-file.js';
@@ -18,6 +19,8 @@ const BOOKMARK_EVERY_MS = 10_000;
 
 export interface FollowOptions {
   readonly files: readonly string[];
+  /** Entries that match one of these regular expressions are not sent. */
+  readonly ignore?: readonly string[];
   readonly node: string;
   readonly stateDir?: string;
   readonly clock: Clock;
@@ -55,7 +58,8 @@ class Follower {
     this.miner = new TemplateMiner(state.shapes, true);
     this.saved = { shapes: this.miner.size, at: options.clock.now() };
     const streams = new Set(options.files.map((file) => streamOf(resolve(file))));
-    this.tails = [...streams].map((stream) => new Tail(stream, state.bookmarks[stream]));
+    const ignore = ignorePatterns(options.ignore);
+    this.tails = [...streams].map((stream) => new Tail(stream, state.bookmarks[stream], ignore));
   }
 
   async poll(): Promise<void> {

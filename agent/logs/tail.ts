@@ -20,7 +20,6 @@ export interface Reading {
 
 /** One open file, read from some point on. */
 class OpenLog {
-  private readonly reader = new EntryReader();
   private splitter = new LineSplitter();
   private head: Buffer = Buffer.alloc(0);
   private midLine = false;
@@ -28,6 +27,7 @@ class OpenLog {
   constructor(
     readonly path: string,
     readonly handle: FileHandle,
+    private readonly reader: EntryReader,
   ) {}
 
   get bookmark(): Bookmark {
@@ -85,6 +85,7 @@ export class Tail {
   constructor(
     readonly stream: string,
     private readonly resumeAt?: Bookmark,
+    private readonly ignore: readonly RegExp[] = [],
   ) {}
 
   get bookmark(): Bookmark | undefined {
@@ -106,7 +107,7 @@ export class Tail {
     // The old file may have got its last entries since the read above.
     const last = await this.log?.read();
     if (last) return last;
-    const log = new OpenLog(path, await open(path));
+    const log = new OpenLog(path, await open(path), new EntryReader(this.ignore));
     await this.close();
     this.log = log;
     // What was written before the first start is history, and nobody knows if it was healthy.

@@ -25,8 +25,11 @@ export interface DataSet {
 /** A fixed draw from 0 to 1. */
 const draw = (name: string): number =>
   createHash('sha256').update(name).digest().readUInt32BE() / 2 ** 32;
-const partOf = (name: string, training: number): Part =>
-  draw(name) < training ? 'training' : draw(`tuning ${name}`) < 0.3 ? 'tuning' : 'test';
+/** Sessions are trained on, or tuned on, in one half. The other half is the test. */
+const partOf = (name: string): Part =>
+  draw(name) < 0.5 ? 'test' : draw(`tuning ${name}`) < 0.15 ? 'tuning' : 'training';
+/** DeepLog's training file is fixed, so only the rest is drawn. */
+const scoredPartOf = (name: string): Part => (draw(`tuning ${name}`) < 0.3 ? 'tuning' : 'test');
 const linesOf = (text: string): string[] => text.trimEnd().split(/\r?\n/);
 
 function hdfs(data: string): DataSet {
@@ -41,7 +44,7 @@ function hdfs(data: string): DataSet {
     sessions: new Map(
       labels.map(({ BlockId, Label }) => [
         BlockId,
-        { part: partOf(BlockId, 0.5), anomalous: Label !== 'Normal' },
+        { part: partOf(BlockId), anomalous: Label !== 'Normal' },
       ]),
     ),
   };
@@ -54,7 +57,7 @@ function deeplog(data: string): DataSet {
     for (const events of linesOf(readFileSync(join(data, 'hdfs-deeplog', file), 'utf8'))) {
       const name = `s${sessions.size}`;
       sessions.set(name, {
-        part: partOf(name, file === 'hdfs_train' ? 1 : 0),
+        part: file === 'hdfs_train' ? 'training' : scoredPartOf(name),
         anomalous: file.endsWith('abnormal'),
         weight: file.endsWith('SAMPLE') ? 25.086 : 1,
       });
@@ -72,7 +75,7 @@ function openstack(data: string): DataSet {
   );
   const files = readdirSync(folder).filter((name) => name.endsWith('.tsv.gz'));
   const describe = (row: (typeof labels)[number]): Session => ({
-    part: partOf(row.test, 0.5),
+    part: partOf(row.test),
     anomalous: row.label === 'FAILURE',
     subsets: [
       ...(row.round === '1' ? ['round 1'] : []),

@@ -19,7 +19,7 @@ const { values } = parseArgs({
 const fleet = new VirtualFleet({
   names: Array.from({ length: Number(values.nodes) }, (_, i) => `node-${i + 1}`),
   seed: Number(values.seed),
-  train: (lesson) => learn({ ...lesson, singleTask: values['single-task'] }),
+  train: (trainingSet) => learn({ ...trainingSet, singleTask: values['single-task'] }),
 });
 
 // Counted from a cold start, so the first, least informed models are included.

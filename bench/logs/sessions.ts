@@ -2,8 +2,14 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import type { Sequence } from '../../src/logs/detection/model.js';
 import type { Report } from '../../src/logs/offline/detect-file.js';
+import { readModelFile } from '../../src/logs/offline/model-file.js';
+import { SessionPattern } from '../../src/logs/offline/sessions.js';
+import { readEntries } from '../../src/logs/reading/read-entries.js';
+import { TemplateMiner } from '../../src/logs/templates/template-miner.js';
 import { DATA_SETS, type Session } from './data-sets.js';
+import { PairBaseline } from './pair-baseline.js';
 import { runLogs, scratch } from './run-cli.js';
 
 const { values, positionals } = parseArgs({
@@ -56,6 +62,33 @@ function score(flagged: Set<string | null>, subset?: string): Record<string, num
   return { f1, found, missed, falseAlarms: Math.round(falseAlarms) };
 }
 
+/** Each session's events, between marks for its start and its end. */
+async function sequencesIn(path: string, miner: TemplateMiner): Promise<Map<string, Sequence>> {
+  const sequences = new Map<string, Sequence>();
+  const splitter = new SessionPattern(pattern);
+  for await (const batch of readEntries(path)) {
+    for (const entry of batch) {
+      const { sessions: names, message } = splitter.split(entry);
+      for (const each of names) {
+        const sequence = sequences.get(each) ?? { templates: [-1, -2], times: [NaN, NaN] };
+        sequence.templates.splice(-1, 0, miner.add(message, entry.level));
+        sequence.times.splice(-1, 0, entry.time ?? NaN);
+        sequences.set(each, sequence);
+      }
+    }
+  }
+  return sequences;
+}
+
+async function flaggedByTable(): Promise<Set<string>> {
+  const { shapes, model: learnt } = await readModelFile(model);
+  const miner = new TemplateMiner(shapes, true);
+  const normal = await sequencesIn(training.path, miner);
+  const table = new PairBaseline([...normal.values()], learnt.delays?.slack ?? 0);
+  const all = [...(await sequencesIn(scored.path, miner))];
+  return new Set(all.filter(([, each]) => table.alarms(each).length > 0).map(([id]) => id));
+}
+
 const flaggedBy = (wanted: (report: Report) => boolean): Set<string | null> =>
   new Set(detected.rows.filter(wanted).map(({ session }) => session));
 const subsets = new Set([...sessions.values()].flatMap((session) => session.subsets ?? []));
@@ -72,10 +105,12 @@ console.table({
       ),
     ]),
   ),
-  'TCN alone': score(flaggedBy(({ kind }) => kind !== 'count')),
+  'the network alone': score(flaggedBy(({ by }) => by === 'network')),
+  'the look-ups alone': score(flaggedBy(({ by }) => by === 'lookup')),
   ...Object.fromEntries(
     [...reasons].map((only) => [`only ${only}`, score(flaggedBy(({ reason }) => reason === only))]),
   ),
+  'peer: table of event pairs': score(await flaggedByTable()),
   'peer: any error line': score(new Set(errorLines.map(sessionOf))),
 });
 console.log('Model:', trained.rows[0]);

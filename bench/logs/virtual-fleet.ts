@@ -3,11 +3,12 @@ import { systemClock } from '../../src/clock.js';
 import type { Assessment, Observation } from '../../src/health/module.js';
 import { learn } from '../../src/logs/detection/learn.js';
 import { FleetWatch } from '../../src/logs/live/fleet-watch.js';
-import type { Train } from '../../src/logs/live/student.js';
+import type { Train } from '../../src/logs/live/retrainer.js';
 import { toEvent } from '../../src/logs/live/to-event.js';
 import { EntryReader } from '../../src/logs/reading/entry-reader.js';
 import { LineSplitter } from '../../src/logs/reading/line-splitter.js';
 import { TemplateMiner } from '../../src/logs/templates/template-miner.js';
+import { useBackend } from '../../src/neural/backend.js';
 import { AschLog, type LogFault, type LogLine } from '../../src/simulator/logs/asch-log.js';
 
 const START = Date.UTC(2027, 0, 1);
@@ -19,6 +20,8 @@ class VirtualNode {
   fault: LogFault | undefined;
   /** The node writes nothing, though its agent goes on. */
   hung = false;
+  /** Written at the end of the next second, as lines that a client caused would be. */
+  extra = '';
   connected = true;
   series = 1;
   assessment: Assessment | undefined;
@@ -41,8 +44,9 @@ class VirtualNode {
     const due = this.unwritten.filter(({ time }) => time < at + 1000);
     this.unwritten = this.unwritten.slice(due.length);
     const lines = this.splitter.push(
-      Buffer.from(this.hung ? '' : due.map(({ text }) => text).join('')),
+      Buffer.from(this.hung ? '' : due.map(({ text }) => text).join('') + this.extra),
     );
+    this.extra = '';
     const events = this.reader.read(lines).map((entry) => toEvent(entry, this.miner, this.series));
     if (!this.connected) return [];
     return [
@@ -85,8 +89,8 @@ export class VirtualFleet {
           load: (key) => saved.get(key),
           save: (key, state) => void saved.set(key, state),
         },
-        train: (lesson) => {
-          const training = train(lesson);
+        train: (trainingSet) => {
+          const training = train(trainingSet);
           this.trainings.push(training);
           return training;
         },
@@ -102,6 +106,7 @@ export class VirtualFleet {
   }
 
   async run(seconds: number): Promise<void> {
+    await useBackend();
     for (let i = 0; i < seconds; i++) {
       for (const node of this.nodes) {
         for (const observation of node.second(this.now)) this.watch.observe(node.name, observation);

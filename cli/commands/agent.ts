@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
-import { numberWhere } from '../flag-values.js';
+import { numberWhere, repeated } from '../flag-values.js';
 import type { AgentFlags } from '../run-agent.js';
 
 /** One sample a second needs no optimising compiler and no roomy heap, which would cost 20 MB. */
@@ -9,10 +9,6 @@ const SMALL_V8 = [
   '--no-maglev',
   '--optimize-for-size',
   '--semi-space-growth-factor=1',
-];
-
-const repeated = (value: string, earlier: string[] = []): string[] => [
-  ...new Set([...earlier, value]),
 ];
 
 const positive = numberWhere((value) => value > 0, 'Give a number above 0.');
@@ -49,6 +45,7 @@ export function register(program: Command): void {
     .option('--cpu-weight <share>', "CPU's share of residual load (default: 0.8)", weight)
     .option('--memory-weight <share>', "memory's share of residual load (default: 0.2)", weight)
     .option('--log <file>', 'follow a log, sending template ids and no text (repeats)', repeated)
+    .option('--log-ignore <regex>', 'leave out the log entries that match (repeats)', repeated)
     .option('--state-dir <folder>', 'where template ids and log positions are kept')
     .option('--tls-ca <file>', "the authority that signed the balancer's certificate")
     .option('--tls-cert <file>', 'a client certificate')

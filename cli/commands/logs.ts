@@ -1,15 +1,21 @@
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import type { Command } from 'commander';
-import { mineFile } from '../../src/logs/offline/mine-file.js';
+import { mineFile, type MinedEntry } from '../../src/logs/offline/mine-file.js';
 import { readModelFile, writeModelFile } from '../../src/logs/offline/model-file.js';
 import type { OnBytes } from '../../src/logs/reading/read-entries.js';
 import { MAX_SHAPES, TemplateMiner } from '../../src/logs/templates/template-miner.js';
 import { checkOutput } from '../check-output.js';
+import { repeated } from '../flag-values.js';
 import { addLogLookups } from '../log-lookups.js';
 import { withProgress, type Progress } from '../progress.js';
 
 const SESSION_HELP = 'separate interleaved sessions by this pattern, or by its first group';
+const IGNORE = [
+  '--ignore <regex>',
+  'leave out the entries that match (repeats)',
+  repeated,
+] as const;
 const ALWAYS_JSON = 'accepted for uniformity: the output is always JSON Lines';
 
 export function register(program: Command): void {
@@ -18,7 +24,8 @@ export function register(program: Command): void {
     .command('templates')
     .description("print each entry's line and template id, as JSON Lines")
     .argument('<file>', 'a log, plain or .gz')
-    .option('--text', "add each template's words")
+    .option('--text', "add each template's words, and the time and level that were read")
+    .option(...IGNORE)
     .option('--json', ALWAYS_JSON)
     .action(templates);
   logs
@@ -27,6 +34,7 @@ export function register(program: Command): void {
     .argument('<files...>', 'logs, plain or .gz')
     .requiredOption('--out <model>', 'where to write the model')
     .option('--session <regex>', SESSION_HELP)
+    .option(...IGNORE)
     .option('--single-task', 'learn the order of events, and not their delays')
     .option('--json', 'print the summary as JSON')
     .action(train);
@@ -36,19 +44,27 @@ export function register(program: Command): void {
     .argument('<file>', 'a log, plain or .gz')
     .requiredOption('--model <model>', 'a model from "logs train"')
     .option('--session <regex>', `${SESSION_HELP} (default: as in training)`)
+    .option(...IGNORE)
     .option('--json', ALWAYS_JSON)
     .action(detect);
   addLogLookups(logs);
 }
 
-async function templates(file: string, options: { text?: boolean }): Promise<void> {
+async function templates(
+  file: string,
+  options: { text?: boolean; ignore?: string[] },
+): Promise<void> {
   const miner = new TemplateMiner();
   await withProgress(async (progress) => {
-    for await (const batch of mineFile(file, miner, reading([file], progress))) {
+    const describe = ({ line, template, time, level }: MinedEntry): object => {
+      if (!options.text) return { line, template };
+      const iso = time === undefined ? null : new Date(time);
+      return { line, template, time: iso, level: level ?? null, text: miner.text(template) };
+    };
+    const onBytes = reading([file], progress);
+    for await (const batch of mineFile(file, miner, { ignore: options.ignore, onBytes })) {
       progress.clear();
-      await printLines(
-        options.text ? batch.map((each) => ({ ...each, text: miner.text(each.template) })) : batch,
-      );
+      await printLines(batch.map(describe));
     }
   });
   if (miner.size === MAX_SHAPES) {
@@ -58,22 +74,36 @@ async function templates(file: string, options: { text?: boolean }): Promise<voi
 
 async function train(
   files: string[],
-  options: { out: string; session?: string; singleTask?: boolean; json?: boolean },
+  options: {
+    out: string;
+    session?: string;
+    ignore?: string[];
+    singleTask?: boolean;
+    json?: boolean;
+  },
 ): Promise<void> {
   checkOutput(options.out, files);
   // Loaded here, so that the other subcommands start without TensorFlow.js.
   const { trainFiles } = await import('../../src/logs/offline/train-files.js');
+  const warnings: string[] = [];
   const { file, entries, kept } = await withProgress((progress) =>
     trainFiles(files, {
       ...options,
       onBytes: reading(files, progress),
       onProgress: (share) => progress.report(share, 'training'),
+      onWarning: (warning) => {
+        warnings.push(warning);
+        progress.clear();
+        console.error(
+          `Warning: ${warning}. See what was read with "chainvane logs templates --text".`,
+        );
+      },
     }),
   );
   await writeModelFile(options.out, file);
 
-  const { events, chatter, rare, delays, thresholds } = file.model;
-  const found = events.length + chatter.length + rare.length;
+  const { events, background, rare, delays, thresholds } = file.model;
+  const found = events.length + background.length + rare.length;
   const summary = {
     out: options.out,
     entries,
@@ -81,6 +111,7 @@ async function train(
     templates: found,
     k: delays?.k ?? null,
     thresholds,
+    warnings,
   };
   const checks = delays ? `paths and delays (k = ${delays.k})` : 'paths only';
   console.log(
@@ -90,12 +121,15 @@ async function train(
   );
 }
 
-async function detect(file: string, options: { model: string; session?: string }): Promise<void> {
+async function detect(
+  file: string,
+  options: { model: string; session?: string; ignore?: string[] },
+): Promise<void> {
   const model = await readModelFile(options.model);
   const { detectFile } = await import('../../src/logs/offline/detect-file.js');
   await withProgress(async (progress) => {
     const onBytes = reading([file], progress);
-    for await (const reports of detectFile(file, model, { session: options.session, onBytes })) {
+    for await (const reports of detectFile(file, model, { ...options, onBytes })) {
       // A bar and results cannot share one terminal.
       if (reports.length > 0 && process.stdout.isTTY) progress.clear();
       await printLines(reports);
@@ -104,7 +138,12 @@ async function detect(file: string, options: { model: string; session?: string }
 }
 
 function reading(files: readonly string[], { report }: Progress): OnBytes {
-  const total = files.reduce((sum, file) => sum + statSync(file).size, 0);
+  let total = 0;
+  for (const file of files) {
+    const stats = statSync(file);
+    if (stats.isFile() && stats.size === 0) console.error(`Warning: ${file} is empty.`);
+    total += stats.size;
+  }
   let read = 0;
   return (bytes) => report((read += bytes) / total, 'reading');
 }

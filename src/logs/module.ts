@@ -6,7 +6,7 @@ import { duration } from '../config/values.js';
 import { UserError } from '../errors.js';
 import type { CreateHealthModule } from '../health/module.js';
 import { useBackend } from '../neural/backend.js';
-import type { Lesson } from './detection/learn.js';
+import type { TrainingSet } from './detection/learn.js';
 import type { LogModel } from './detection/model.js';
 import { FleetWatch } from './live/fleet-watch.js';
 
@@ -20,7 +20,7 @@ const createLogDetector: CreateHealthModule = async (context) => {
   const options = optionsSchema.safeParse(context.options);
   if (!options.success) throw new UserError(`tcn-log options: ${z.prettifyError(options.error)}`);
   await useBackend();
-  const trainer = new Piscina<Lesson, LogModel>({
+  const trainer = new Piscina<TrainingSet, LogModel>({
     filename: builtFile('src/logs/live/train-worker.js'),
     minThreads: 0,
     maxThreads: 1,
@@ -29,7 +29,7 @@ const createLogDetector: CreateHealthModule = async (context) => {
   });
   const watch = new FleetWatch(systemClock, {
     storage: context,
-    train: (lesson) => trainer.run(lesson),
+    train: (trainingSet) => trainer.run(trainingSet),
     learnForMs: options.data.learnFor,
     observeOnly: options.data.observeOnly,
   });

@@ -74,8 +74,21 @@ test('finds a skipped step, a stalled commit and an unknown error, and nothing e
   expect(await rows('detect', 'reworded.log', '--model', 'model')).toEqual([]);
 }, 180_000);
 
+test('train warns of a log that it may not have understood, and its model keeps --ignore', async () => {
+  const { write, run, rows } = workspace();
+  write('odd.log', 'ping\npong\n'.repeat(60));
+  const { stderr } = await run('train', 'odd.log', '--out', 'model', '--ignore', '^noise');
+  expect(stderr).toMatch(
+    /odd\.log: no times were read[^]*odd\.log: every entry falls under 2 templates/,
+  );
+  write('new.log', 'ping\nnoise\npong\nhum\nbang\n');
+  expect(await rows('detect', 'new.log', '--model', 'model', '--ignore', 'hum')).toEqual([
+    expect.objectContaining({ line: 5, reason: 'unseen', by: 'lookup' }),
+  ]);
+}, 180_000);
+
 test('separates interleaved sessions, and finds one that stops short or repeats itself', async () => {
-  const { write, rows } = workspace();
+  const { write, run, rows } = workspace();
   const whole = ['opened', 'checked', 'written', 'closed'];
   const interleave = (sessions: string[][]) =>
     [0, 1, 2, 3, 4]
@@ -93,7 +106,7 @@ test('separates interleaved sessions, and finds one that stops short or repeats 
       ['opened', 'checked', 'written', 'written', 'closed'],
     ]),
   );
-  await rows('train', 'normal.log', '--out', 'model', '--session', 'job=(\\w+)', '--json');
+  await run('train', 'normal.log', '--out', 'model', '--session', 'job=(\\w+)');
 
   const found = await rows('detect', 'mixed.log', '--model', 'model');
   expect(new Set(found.map(({ session }) => session))).toEqual(new Set(['j1', 'j3']));
@@ -112,12 +125,14 @@ test.each([
   [['train', 'a.log', '--out', 'model', '--session', '('], /--session: Invalid regular/],
   [['train', 'a.log', '--out', 'model', '--session', 'blk'], /matches no entry/],
   [['detect', 'a.log', '--model', 'a.log'], /not a log model/],
-  [['detect', 'a.log', '--model', 'future'], /format version 2/],
+  [['detect', 'a.log', '--model', 'future'], /format version 3/],
+  [['templates', 'a.log', '--ignore', '('], /lines to ignore is not valid/],
+  [['templates', 'a.log', '--ignore', 'x|'], /would ignore every line/],
   [['show', 'a.log', '--offset', '2'], /No line of a\.log starts at byte 2/],
 ])('%j is refused with its cause', async (args, cause) => {
   const { write, run } = workspace();
   write('a.log', 'hello\n');
-  write('future', '{"format":"chainvane-log-model","version":2}');
+  write('future', '{"format":"chainvane-log-model","version":3}');
   const { code, stderr } = await run(...args);
   expect(code).toBe(1);
   expect(stderr).toMatch(cause);

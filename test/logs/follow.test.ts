@@ -16,11 +16,12 @@ const clock = {
   after: (_: number, action: () => void) => systemClock.after(5, action),
 };
 
-async function follow(dir: string, name = 'debug.log') {
+async function follow(dir: string, name = 'debug.log', ignore?: string[]) {
   const frames: LogFrame[] = [];
   const warnings: string[] = [];
   const follower = await followLogs({
     files: [join(dir, name)],
+    ignore,
     node: 'a',
     stateDir: dir,
     clock,
@@ -88,6 +89,17 @@ test.each(['debug.20270102.log', 'debug.*.log'])('%s moves on to the next day', 
   const tomorrow = logIn(dir, 'debug.20270103.log', line(12));
   await sees(11, 12);
   expect(frames.map(({ file }) => file)).toEqual([today, tomorrow]);
+});
+
+test('entries that the operator names are left out, with their continuations', async () => {
+  const dir = scratchDir();
+  const log = logIn(dir);
+  const { sees } = await follow(dir, 'debug.log', ['SyntaxError', 'state snapshot']);
+  appendFileSync(
+    log,
+    `${line(11, 'SyntaxError')}  at parse()\n${line(12, 'state snapshot')}${line(13)}`,
+  );
+  await sees(13);
 });
 
 test('waits for a missing file, and says so once', async () => {

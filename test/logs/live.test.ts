@@ -2,36 +2,19 @@ import { beforeAll, expect, test, vi } from 'vitest';
 import { VirtualFleet, type FleetOptions } from '../../bench/logs/virtual-fleet.js';
 import { learn } from '../../src/logs/detection/learn.js';
 import { LOG_FAULTS } from '../../src/simulator/logs/asch-log.js';
+import { learnOneLog, restartWith } from './learnt-fleet.js';
 
-const learnt = new Map<string, Uint8Array>();
-const LEARNT_SECONDS = 320;
-const never = () => Promise.reject(new Error('This test needs no training.'));
-
-beforeAll(async () => {
-  await new VirtualFleet({ names: ['a'], saved: learnt }).run(LEARNT_SECONDS);
-}, 180_000);
-
-/** A restarted balancer. Its nodes log what `a` did, so the one saved model serves them all. */
-async function restart(options: Partial<FleetOptions> = {}) {
-  const [key, state] = [...learnt][0]!;
-  const names = ['a', 'b', 'c'];
-  const saved = new Map(names.map((name) => [key.replace('"a"', `"${name}"`), state]));
-  const fleet = new VirtualFleet({ names, saved, identical: true, train: never, ...options });
-  for (const node of fleet.nodes) node.connected = false;
-  await fleet.run(LEARNT_SECONDS);
-  for (const node of fleet.nodes) node.connected = true;
-  await fleet.run(30);
-  const penalties = () => fleet.nodes.map(({ assessment }) => assessment!.penalty!);
-  expect(penalties()).toEqual([0, 0, 0]);
-  return { fleet, a: fleet.nodes[0]!, penalties };
-}
+let state: Uint8Array;
+beforeAll(async () => void (state = await learnOneLog()), 180_000);
+const restart = (options?: Partial<FleetOptions>) => restartWith(state, options);
 
 test.each(LOG_FAULTS)(
   'a node with a %s is penalised within 30 s, and then forgiven',
   async (fault) => {
     const { fleet, a, penalties } = await restart();
     a.fault = fault;
-    await fleet.run(10);
+    // One error says nothing, so it must come in two blocks.
+    await fleet.run(fault === 'unknown-error' ? 20 : 10);
     a.fault = undefined;
     await fleet.run(10);
     expect(penalties().map((penalty) => penalty > 0.3)).toEqual([true, false, false]);

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { findLevel } from '../../src/logs/reading/level.js';
 import { LineSplitter, MAX_LINE_BYTES } from '../../src/logs/reading/line-splitter.js';
 import { parseLine } from '../../src/logs/reading/parse-line.js';
 import { readEntries } from '../../src/logs/reading/read-entries.js';
@@ -50,8 +49,8 @@ describe('timestamps', () => {
     ['192.0.2.1 - - [10/Oct/2000:13:55:36 -0700] "GET /"', '2000-10-10T20:55:36.000', undefined],
     ['1798880930.077 x', '2027-01-02T09:08:50.077', undefined],
   ])('%j', (line, iso, level) => {
-    const { time, message } = parseLine(line);
-    expect([new Date(time!).toISOString(), findLevel(message)]).toEqual([`${iso}Z`, level]);
+    const parsed = parseLine(line);
+    expect([new Date(parsed.time!).toISOString(), parsed.level]).toEqual([`${iso}Z`, level]);
   });
 
   test.each([
@@ -68,7 +67,7 @@ describe('entries', () => {
       const text = fixture(name);
       const entries = await entriesOf(text);
       expect(entries).toHaveLength(text.match(/^(2027|\{"level|[a-z]+ 2027)/gm)!.length);
-      expect(entries.every(({ time, message }) => time && findLevel(message))).toBe(true);
+      expect(entries.every(({ time, level }) => time && level)).toBe(true);
       expect(entries.map((entry) => entry.text).join('\n')).toBe(
         text.replace(/ +$/gm, '').trimEnd(),
       );

@@ -27,6 +27,28 @@ test.each([
     'near duplicates',
     ['sync with peer finished at height 4', 'sync with peer 7 finished at height 4'],
   ],
+  [
+    'an optional measurement',
+    ['Imported new segment number=4', 'Imported new segment number=5 age=3m'],
+  ],
+  ['an optional aside', ['peer left the pool', 'peer (a light client) left the pool [retry soon]']],
+  [
+    'a value of several words',
+    ['admitted patient name=Ann, ward=3', 'admitted patient name=Bob van Dyke, ward=4'],
+  ],
+  [
+    'names of any length',
+    ['Ann', 'Bob Smith', 'Cy De Vere'].map((name) => `record opened by ${name} today`),
+  ],
+  ['a short message', 'abcdef'.split('').map((name) => `loading module x${name}`)],
+  [
+    'an address with no digit',
+    ['A7NkB', 'AFNkBYUZdKBPEKUNppnvYeoeDfFmcWEoU'].map((id) => `forging on account ${id}`),
+  ],
+  [
+    'lists of records',
+    ['known peers host: 1 port: 2', 'known peers host: 1 port: 2 host: 3 port: 4'],
+  ],
 ])('one template despite %s', (_, messages) => expect(countTemplates(messages)).toBe(1));
 
 test.each([
@@ -36,6 +58,7 @@ test.each([
   ],
   ['verbs', ['Started', 'Paused', 'Resumed'].map((verb) => `VM ${verb} (Lifecycle Event)`)],
   ['levels', ['info', 'warn', 'error'].map((level) => `<${level}> the peer list is empty`)],
+  ['outcomes in an aside', ['ok', 'failed'].map((state) => `sync with peer (${state})`)],
   ['bare event codes', ['E5', 'E22', 'E11']],
 ])('%s stay apart', (_, messages) => expect(countTemplates(messages)).toBe(messages.length));
 

@@ -55,5 +55,7 @@ test('a real agent and balancer learn a log, and move traffic from the node when
   await expect.poll(() => status().penalty, PATIENT).toBeGreaterThan(0.8);
   expect(await share()).toBeLessThan(before / 2);
   expect(status().anomalies.at(-1)!.message).toMatch(/expected template #\d+, got template #\d+/);
-  expect(pool.eventKinds()).toContain('anomaly');
+  expect(pool.balancer.store.recentEvents(1000)).toContainEqual(
+    expect.objectContaining({ kind: 'anomaly', message: expect.stringMatching(`^${name}: path`) }),
+  );
 }, 400_000);

@@ -1,11 +1,13 @@
 import type { Prediction } from '../tcn/network.js';
 import { FIRST_EVENT, toDelay, toMs, type Example } from '../tcn/window.js';
-import type { DelayModel, Gaussian, Sequence } from './model.js';
+import type { DelayModel, Gaussian, Sequence, StreamModel } from './model.js';
 import { gaussianOf, highestNormal, largest } from './statistics.js';
 
 const MIN_MEAN_DELAY_MS = 10;
-const MAX_K = 30;
+export const MAX_K = 30;
 const MIN_SAMPLES = 10;
+/** An event that follows a wait more often than this begins new work. */
+const WAITING_SHARE = 0.1;
 const MIN_WIDTH = 3;
 const MARGIN = 1.5;
 /** A pause this short is a garbage collection or a busy disk, however regular the log was. */
@@ -35,13 +37,13 @@ function gaps(
 }
 
 /** The smallest gap at which every event's mean delay reaches 0.01 s. None without timestamps. */
-export function chooseK(sequences: readonly Sequence[]): number | undefined {
-  for (let k = 1; k <= MAX_K; k++) {
+export function chooseK(sequences: readonly Sequence[], most: number): number | undefined {
+  for (let k = 1; k <= most; k++) {
     const groups = [...gaps(sequences, k, 'later').values()];
     if (groups.length === 0) return k > 1 ? k - 1 : undefined;
     if (groups.every((group) => gaussianOf(group).mean >= MIN_MEAN_DELAY_MS)) return k;
   }
-  return MAX_K;
+  return most;
 }
 
 export interface DelayEvidence {
@@ -73,6 +75,21 @@ export function learnDelays(evidence: DelayEvidence): DelayModel {
   };
   const scores = validation.map((steps) => largest(steps.map((step) => delayScore(model, step))));
   return { ...model, width: Math.max(MIN_WIDTH, MARGIN * highestNormal(scores)) };
+}
+
+/** Tells steps that follow at once from those that begin new work, on a timer or by chance. */
+export function learnArrivals(
+  sequences: readonly Sequence[],
+  events: readonly number[],
+): StreamModel['arrivals'] {
+  const before = gaps(sequences, 1, 'later');
+  return events.map((event) => {
+    const all = before.get(event) ?? [];
+    const waits = all.filter((ms) => ms > SLACK_MS).sort((a, b) => a - b);
+    if (waits.length <= WAITING_SHARE * all.length) return 'prompt';
+    const at = (share: number): number => waits[Math.floor(share * waits.length)]!;
+    return at(0.9) - at(0.1) > Math.max(SLACK_MS, at(0.5) / 2) ? 'random' : 'steady';
+  });
 }
 
 function longestSilence(gapsMs: number[]): number {

@@ -1,10 +1,12 @@
 import { weightsFromText } from '../../neural/weights-text.js';
 import { Network } from '../tcn/network.js';
-import { Context, END, FIRST_EVENT, symbolOf, toMs, type Example } from '../tcn/window.js';
+import { Context, END, FIRST_EVENT, lastSymbol, toMs, type Example } from '../tcn/window.js';
 import { compareCounts } from './counts.js';
 import { delayScore, type Judged } from './delays.js';
-import type { Finding } from './finding.js';
+import type { LogAnomaly } from './anomaly.js';
 import type { LogModel } from './model.js';
+import { largest } from './statistics.js';
+import { StreamChecks, type Pace } from './stream-checks.js';
 
 export interface Observed {
   readonly template: number;
@@ -14,19 +16,21 @@ export interface Observed {
 }
 
 /** Where one session, or one endless log, has got to. Start each with `{}`. */
-export interface Track {
+export interface Track extends Pace {
   context?: Context;
   counts?: Map<number, number>;
-  /** The last step, while the next one is awaited. */
+  /** The last template, while the next step is awaited. */
   last?: number;
   /** Steps for which the window still holds an anomaly that was already reported. */
   muted?: number;
 }
 
+export type TemplateKind = 'event' | 'rare' | 'unseen';
+
 interface Pending<Place> {
   readonly place: Place;
   readonly track: Track;
-  readonly check: Example | Finding;
+  readonly check: Example | LogAnomaly;
 }
 
 /** Steps after an anomaly that count as part of it. */
@@ -36,44 +40,51 @@ const PLAUSIBLE_THRESHOLD = 1e-6;
 
 /**
  * Checks events against a model. They are queued, since the network is far quicker in batches,
- * and `flush` returns the findings with the `Place` that each came with. The TensorFlow.js backend
+ * and `flush` returns the anomalies with the `Place` that each came with. The TensorFlow.js backend
  * must be ready.
  */
 export class Detector<Place> {
   private readonly network: Network;
   private readonly symbols: Map<number, number>;
-  private readonly chatter: Set<number>;
+  private readonly background: Set<number>;
   private readonly known: Set<number>;
+  private readonly stream: StreamChecks | undefined;
   private queue: Pending<Place>[] = [];
 
   constructor(readonly model: LogModel) {
-    const { events, chatter, rare, delays } = model;
+    const { events, background, rare, delays } = model;
     this.network = new Network({ symbols: FIRST_EVENT + events.length, delayScale: delays?.scale });
     this.network.parameters.write(weightsFromText(model.weights));
     this.symbols = new Map(events.map((template, i) => [template, FIRST_EVENT + i]));
-    this.chatter = new Set(chatter);
-    this.known = new Set([...events, ...chatter, ...rare]);
+    this.background = new Set(background);
+    this.known = new Set([...events, ...background, ...rare]);
+    this.stream = model.stream && new StreamChecks(model, model.stream);
   }
 
-  push(track: Track, { template: written, time = NaN, like }: Observed, place: Place): void {
-    // A new wording stands in for the known event that it resembles, and is judged as that.
-    const reworded = !this.known.has(written) && like !== undefined && this.known.has(like);
-    const template = reworded ? like : written;
-    if (this.chatter.has(template)) return;
+  /** Whether the network places the entry, normal logs merely held it, or it is new. */
+  kindOf(entry: Observed): TemplateKind {
+    const template = this.standIn(entry);
+    if (this.symbols.has(template) || this.background.has(template)) return 'event';
+    return this.known.has(template) ? 'rare' : 'unseen';
+  }
+
+  push(track: Track, entry: Observed, place: Place): void {
+    const template = this.standIn(entry);
+    if (this.background.has(template)) return;
     const sessions = this.model.counts !== undefined;
     if (sessions) (track.counts ??= new Map()).set(template, (track.counts.get(template) ?? 0) + 1);
 
+    track.last = template;
     const symbol = this.symbols.get(template);
     if (symbol === undefined) {
       if (!this.known.has(template) && this.isTooNovel(track)) {
-        this.queue.push({ place, track, check: { reason: 'unseen', template } });
+        this.queue.push({ place, track, check: { reason: 'unseen', by: 'lookup', template } });
       }
       // What follows something rare, such as a restart, cannot be told from what came before it.
-      if (!sessions) track.context = track.last = undefined;
+      if (!sessions) track.context = undefined;
       return;
     }
-    const example = this.contextOf(track).advance(symbol, time);
-    track.last = template;
+    const example = this.contextOf(track).advance(symbol, entry.time ?? NaN);
     if (sessions || example.window) this.queue.push({ place, track, check: example });
   }
 
@@ -87,6 +98,7 @@ export class Detector<Place> {
     if (distance <= this.model.counts.threshold) return;
     const check = {
       reason: 'count',
+      by: 'lookup',
       template,
       expectedCount: expected,
       actualCount: actual,
@@ -94,7 +106,7 @@ export class Detector<Place> {
     this.queue.push({ place, track, check });
   }
 
-  flush(): { place: Place; finding: Finding }[] {
+  flush(): { place: Place; anomaly: LogAnomaly }[] {
     const queue = this.queue;
     this.queue = [];
     const predictions = this.network.predict(
@@ -102,28 +114,40 @@ export class Detector<Place> {
     );
     let next = 0;
     return queue.flatMap(({ place, track, check }) => {
-      if (!('window' in check)) return [{ place, finding: check }];
+      if (!('window' in check)) return [{ place, anomaly: check }];
       const step = { ...check, prediction: predictions[next++]! };
       if (track.muted && track.muted-- && step.symbol !== END) return [];
-      const finding = this.checkPath(step) ?? this.checkDelay(step);
-      if (!finding) return [];
+      const anomaly = this.stream
+        ? this.stream.check(step, track)
+        : (this.checkPath(step) ?? this.checkDelay(step));
+      if (!anomaly) return [];
       track.muted = AFTERMATH;
-      return [{ place, finding }];
+      return [{ place, anomaly }];
     });
   }
 
-  /** A finding if the next step of an endless log is overdue. */
-  checkSilence({ last }: Track, actualMs: number): Finding | undefined {
+  /** An anomaly if the next step of an endless log is overdue. */
+  checkSilence({ last }: Track, actualMs: number): LogAnomaly | undefined {
     if (last === undefined) return undefined;
-    const expectedMs =
-      this.model.delays?.silence[this.symbols.get(last)! - FIRST_EVENT] ?? Infinity;
+    const limits = this.model.delays?.silence ?? [];
+    const symbol = this.symbols.get(last);
+    // After a rare line, such as the last of a crash, the longest wait of any step is allowed.
+    const longest = (): number => largest(limits.map((ms) => ms ?? 0)) || Infinity;
+    const expectedMs = (symbol && limits[symbol - FIRST_EVENT]) ?? longest();
     return actualMs > expectedMs
-      ? { reason: 'silent', template: last, expectedMs, actualMs }
+      ? { reason: 'silent', by: 'lookup', template: last, expectedMs, actualMs }
       : undefined;
   }
 
   dispose(): void {
     this.network.parameters.dispose();
+  }
+
+  /** A new wording stands in for the known template that it resembles, and is judged as that. */
+  private standIn({ template, like }: Observed): number {
+    return !this.known.has(template) && like !== undefined && this.known.has(like)
+      ? like
+      : template;
   }
 
   private isTooNovel({ counts }: Track): boolean {
@@ -137,28 +161,34 @@ export class Detector<Place> {
     return (track.context ??= new Context(this.model.delays?.k));
   }
 
-  private checkPath({ window, symbol, prediction }: Judged): Finding | undefined {
+  private checkPath({ window, symbol, prediction }: Judged): LogAnomaly | undefined {
     const { events, thresholds, successors } = this.model;
     const { probability, likeliest } = prediction;
     if (probability >= (symbol === END ? thresholds.end : thresholds.path)) return undefined;
     const expected = events[likeliest - FIRST_EVENT];
-    if (symbol === END) return { reason: 'stopped', expected, probability };
-    const usual = successors[symbolOf(window.charCodeAt(window.length - 1)) - FIRST_EVENT];
+    if (symbol === END) return { reason: 'stopped', by: 'network', expected, probability };
+    const usual = successors[lastSymbol(window) - FIRST_EVENT];
     const plausible = usual === null || usual?.includes(events[symbol - FIRST_EVENT]!);
     // Where steps race each other, even normal orders surprise the network, and a low threshold
     // shows that. A plausible step must then be twice as surprising.
     const plausibleThreshold = Math.min(PLAUSIBLE_THRESHOLD, thresholds.path ** 2);
     if (plausible && probability >= plausibleThreshold) return undefined;
-    return { reason: 'unlikely', template: events[symbol - FIRST_EVENT]!, expected, probability };
+    return {
+      reason: 'unlikely',
+      by: 'network',
+      template: events[symbol - FIRST_EVENT]!,
+      expected,
+      probability,
+    };
   }
 
-  private checkDelay(step: Judged): Finding | undefined {
+  private checkDelay(step: Judged): LogAnomaly | undefined {
     const { events, delays } = this.model;
     if (!delays || delayScore(delays, step) <= delays.width) return undefined;
     const index = step.symbol - FIRST_EVENT;
     const [expectedMs, actualMs] = [delays.own[index]!.mean, step.delay].map((delay) =>
       Math.round(toMs(delay)),
     ) as [number, number];
-    return { reason: 'timing', template: events[index]!, expectedMs, actualMs };
+    return { reason: 'timing', by: 'network', template: events[index]!, expectedMs, actualMs };
   }
 }

@@ -5,11 +5,12 @@ import { seededRandom } from '../../random.js';
 import { fit, type OnProgress } from '../tcn/fit.js';
 import { Network } from '../tcn/network.js';
 import { Context, END, FIRST_EVENT, MAX_EVENTS, WINDOW, type Example } from '../tcn/window.js';
-import { findChatter, keep } from './chatter.js';
+import { findBackground, keep } from './background.js';
 import { learnCounts } from './counts.js';
-import { chooseK, learnDelays, type Judged } from './delays.js';
+import { chooseK, learnDelays, MAX_K, type Judged } from './delays.js';
 import type { LogModel, Sequence } from './model.js';
 import { gaussianOf, highestNormal, largest, tally } from './statistics.js';
+import { learnStream } from './stream-checks.js';
 import { learnSuccessors } from './successors.js';
 
 /** One sequence in this many is held out to set thresholds. */
@@ -22,23 +23,28 @@ const MARGIN = 10;
 const MAX_THRESHOLD = 0.01;
 const MAX_ERROR_SAMPLES = 10_000;
 
-export interface Lesson {
+export interface TrainingSet {
   readonly sequences: readonly Sequence[];
   /** Whether each sequence is a whole session, or a stretch of an endless log. */
   readonly sessions: boolean;
-  /** Chatter that is already known, and was left out of the sequences. */
-  readonly chatter?: readonly number[];
+  /** Background that is already known, and was left out of the sequences. */
+  readonly background?: readonly number[];
   /** Learns paths alone. */
   readonly singleTask?: boolean;
 }
 
 /** Trains the network on normal logs, and sets every threshold on a held-out fifth of them. */
-export async function learn(lesson: Lesson, onProgress?: OnProgress): Promise<LogModel> {
-  const { sessions } = lesson;
-  const all = lesson.sequences.flatMap(({ templates }) => templates);
-  const chatter = [...(lesson.chatter ?? []), ...(sessions ? [] : findChatter(lesson.sequences))];
-  const withoutChatter = lesson.sequences.map((each) => keep(each, (id) => !chatter.includes(id)));
-  const pieces = sessions ? withoutChatter : cut(withoutChatter);
+export async function learn(trainingSet: TrainingSet, onProgress?: OnProgress): Promise<LogModel> {
+  const { sessions } = trainingSet;
+  const all = trainingSet.sequences.flatMap(({ templates }) => templates);
+  const background = [
+    ...(trainingSet.background ?? []),
+    ...(sessions ? [] : findBackground(trainingSet.sequences)),
+  ];
+  const foreground = trainingSet.sequences.map((each) =>
+    keep(each, (id) => !background.includes(id)),
+  );
+  const pieces = sessions ? foreground : cut(foreground);
   const heldOut = (_: unknown, i: number): boolean => i % VALIDATION_EVERY === 1;
   const trainedOn = (_: unknown, i: number): boolean => !heldOut(_, i);
 
@@ -48,10 +54,11 @@ export async function learn(lesson: Lesson, onProgress?: OnProgress): Promise<Lo
     .slice(0, MAX_EVENTS)
     .map(([template]) => template);
   const symbols = new Map(events.map((template, i) => [template, FIRST_EVENT + i]));
-  const rare = [...new Set(all)].filter((id) => !symbols.has(id) && !chatter.includes(id));
+  const rare = [...new Set(all)].filter((id) => !symbols.has(id) && !background.includes(id));
   const sequences = pieces.map((piece) => keep(piece, (id) => symbols.has(id)));
 
-  const k = lesson.singleTask ? undefined : chooseK(sequences);
+  // In an endless log, events further back belong to other work, so only the last gap is timed.
+  const k = trainingSet.singleTask ? undefined : chooseK(sequences, sessions ? MAX_K : 1);
   const walk = ({ templates, times }: Sequence): Example[] => {
     const context = new Context(k);
     const steps = templates.map((id, i) => context.advance(symbols.get(id)!, times[i]!));
@@ -83,7 +90,7 @@ export async function learn(lesson: Lesson, onProgress?: OnProgress): Promise<Lo
     const sample = judge(training.filter((_, i) => i % stride === 0));
     return {
       events,
-      chatter,
+      background,
       rare,
       weights: weightsToText(network.parameters.read()),
       thresholds: {
@@ -94,7 +101,8 @@ export async function learn(lesson: Lesson, onProgress?: OnProgress): Promise<Lo
         ? learnDelays({ k, scale, events, sequences, training: sample, validation: judged })
         : undefined,
       successors: learnSuccessors(sequences, events),
-      counts: sessions ? learnCounts(lesson.sequences) : undefined,
+      stream: sessions ? undefined : learnStream(sequences, events, [...sample, ...judged.flat()]),
+      counts: sessions ? learnCounts(trainingSet.sequences) : undefined,
     };
   } finally {
     network.parameters.dispose();

@@ -10,12 +10,14 @@ export interface Sequence {
 const gaussian = z.object({ mean: z.number(), deviation: z.number().positive() });
 const ids = z.array(z.int());
 
+const pairRow = z.object({ from: z.int(), to: z.int(), count: z.int(), longestMs: z.number() });
+
 /** What is normal for one log, in template ids alone. */
 export const logModel = z.object({
   /** The templates that the network predicts, in the order of their symbols. */
   events: ids.max(MAX_EVENTS),
   /** Templates that may come at any moment, such as requests. */
-  chatter: ids,
+  background: ids,
   /** Templates seen too seldom to say where they belong. */
   rare: ids,
   weights: z.string(),
@@ -38,6 +40,18 @@ export const logModel = z.object({
       silence: z.array(z.number().nullable()),
     })
     .optional(),
+  /** Present in a model of an endless log. */
+  stream: z
+    .object({
+      pairs: z.array(pairRow),
+      /** By event: whether it follows at once, after a steady wait, or after a wait of any length. */
+      arrivals: z.array(z.enum(['prompt', 'steady', 'random'])),
+      /** By event: it is an anomaly where it is less probable than this. */
+      thresholds: z.array(z.number()),
+      /** By event: how far a normal delay may exceed the network's prediction. */
+      delayMargins: z.array(z.number()),
+    })
+    .optional(),
   /** Present in a model of sessions. */
   counts: z
     .object({
@@ -51,7 +65,14 @@ export const logModel = z.object({
     .optional(),
 });
 
+/** Format 1 of the model file and of the balancer's state has another name for `background`. */
+export const backgroundFromFormat1 = z
+  .looseObject({ chatter: ids })
+  .transform(({ chatter, ...rest }): unknown => ({ ...rest, background: chatter }));
+
 export type LogModel = z.infer<typeof logModel>;
 export type DelayModel = NonNullable<LogModel['delays']>;
 export type CountModel = NonNullable<LogModel['counts']>;
+export type StreamModel = NonNullable<LogModel['stream']>;
+export type PairRow = z.infer<typeof pairRow>;
 export type Gaussian = z.infer<typeof gaussian>;

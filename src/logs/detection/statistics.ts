@@ -21,9 +21,9 @@ export function highestNormal(scores: readonly number[], rate = SESSION_ALARM_RA
   return scores.toSorted((a, b) => b - a)[Math.floor(scores.length * rate)] ?? 0;
 }
 
-export function tally(templates: Iterable<number>): Map<number, number> {
-  const counts = new Map<number, number>();
-  for (const template of templates) counts.set(template, (counts.get(template) ?? 0) + 1);
+export function tally<T>(values: Iterable<T>): Map<T, number> {
+  const counts = new Map<T, number>();
+  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
   return counts;
 }
 

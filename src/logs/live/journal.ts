@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { findChatter } from '../detection/chatter.js';
-import type { Lesson } from '../detection/learn.js';
+import { findBackground } from '../detection/background.js';
+import type { TrainingSet } from '../detection/learn.js';
 import type { Sequence } from '../detection/model.js';
 
 const JOURNAL_CAPACITY = 20_000;
 
 export const savedJournal = z.object({
-  chatter: z.array(z.int()),
+  background: z.array(z.int()),
   entries: z.array(
     z.object({
       /** When it reached the balancer. */
@@ -27,23 +27,23 @@ type JournalEntry = Saved['entries'][number];
 /** One log's recent events, from which its next model is learnt. */
 export class Journal {
   private entries: JournalEntry[];
-  private readonly chatter: Set<number>;
+  private readonly background: Set<number>;
   private gap = true;
 
   constructor(saved?: Saved) {
     this.entries = saved?.entries ?? [];
-    this.chatter = new Set(saved?.chatter);
+    this.background = new Set(saved?.background);
   }
 
-  isChatter(template: number): boolean {
-    return this.chatter.has(template);
+  isBackground(template: number): boolean {
+    return this.background.has(template);
   }
 
   add(entry: JournalEntry): void {
     this.entries.push(this.gap ? { ...entry, afterGap: true } : entry);
     this.gap = false;
     if (this.entries.length <= JOURNAL_CAPACITY) return;
-    this.forgetChatter(findChatter(this.lesson().sequences));
+    this.forgetBackground(findBackground(this.trainingSet().sequences));
     this.entries = this.entries.slice(-0.75 * JOURNAL_CAPACITY);
   }
 
@@ -62,12 +62,12 @@ export class Journal {
     return changed;
   }
 
-  forgetChatter(templates: readonly number[]): void {
-    for (const template of templates) this.chatter.add(template);
+  forgetBackground(templates: readonly number[]): void {
+    for (const template of templates) this.background.add(template);
     let gap = false;
     this.entries = this.entries.filter((entry) => {
       gap ||= entry.afterGap ?? false;
-      if (this.chatter.has(entry.template)) return false;
+      if (this.background.has(entry.template)) return false;
       if (gap) entry.afterGap = true;
       gap = false;
       return true;
@@ -85,16 +85,25 @@ export class Journal {
     return { entries, spanMs };
   }
 
-  lesson(): Lesson {
-    const sequences = this.normalRuns().map((run): Sequence => ({
-      templates: run.map(({ template }) => template),
-      times: run.map(({ time }) => time ?? NaN),
-    }));
-    return { sequences, sessions: false, chatter: [...this.chatter] };
+  trainingSet(): TrainingSet {
+    const sequences = this.sequences(({ time }) => time ?? NaN);
+    return { sequences, sessions: false, background: [...this.background] };
+  }
+
+  /** The normal entries, timed by their arrival where the log has no clock. */
+  timeline(): Sequence[] {
+    return this.sequences(({ time, at }) => time ?? at);
   }
 
   save(): Saved {
-    return { chatter: [...this.chatter], entries: this.entries };
+    return { background: [...this.background], entries: this.entries };
+  }
+
+  private sequences(timeOf: (entry: JournalEntry) => number): Sequence[] {
+    return this.normalRuns().map((run) => ({
+      templates: run.map(({ template }) => template),
+      times: run.map(timeOf),
+    }));
   }
 
   private normalRuns(): JournalEntry[][] {

@@ -5,12 +5,12 @@ import { SERIES_SIZE } from './naming.js';
 
 /** All that leaves the host of an entry: numbers, and one of six fixed words for its level. */
 export function toEvent(
-  { message, time, offset }: Entry,
+  { message, level, time, offset }: Entry,
   miner: TemplateMiner,
   series: number,
 ): LogEvent {
   const base = series * SERIES_SIZE;
-  const id = miner.add(message);
+  const id = miner.add(message, level);
   const like = miner.like(id);
-  return { template: base + id, level: miner.level(id), like: like && base + like, time, offset };
+  return { template: base + id, level, like: like && base + like, time, offset };
 }

@@ -1,4 +1,4 @@
-import { learn, type Lesson } from '../detection/learn.js';
+import { learn, type TrainingSet } from '../detection/learn.js';
 import type { LogModel } from '../detection/model.js';
 
-export default (lesson: Lesson): Promise<LogModel> => learn(lesson);
+export default (trainingSet: TrainingSet): Promise<LogModel> => learn(trainingSet);

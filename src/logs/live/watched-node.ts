@@ -1,25 +1,37 @@
 import type { Anomaly, LogBatch, NodeCondition, Observation } from '../../health/module.js';
-import { explain, KINDS } from '../detection/finding.js';
+import { explain, KINDS } from '../detection/anomaly.js';
+import { isError } from '../reading/level.js';
 import { seriesOf, streamOf } from './naming.js';
-import { sameEdition, WatchedLog, type Sighting, type WatchSettings } from './watched-log.js';
+import { sameScope } from './saved-log.js';
+import { WatchedLog, type LocatedAnomaly, type WatchSettings } from './watched-log.js';
+import type { WorkFault } from './work-check.js';
 
 const MAX_LOGS = 16;
 /** An agent that sends no sample for this long was out of touch, and entries may be lost. */
 const HEARTBEAT_GAP_MS = 5000;
-/** A burst of findings of one kind is one strike. */
-const STRIKE_GAP_MS = 5000;
+/** A burst of faults of one kind is one strike, and a burst of anomalies is listed once. */
+const BURST_MS = 5000;
 const STRIKES_KEPT_MS = 600_000;
-/** The same finding is listed again no sooner than this. */
+/** The same anomaly is listed again no sooner than this. */
 const REPEAT_MS = 60_000;
 const ANOMALIES_KEPT = 10;
+/** A node that is back in service gets this long to pick up its cycle. */
+const RETURN_MS = 15_000;
+
+/** The share of its traffic that a node loses at first. */
+const WEIGHTS: Record<WorkFault, number> = {
+  skipped: 0.5,
+  stalled: 0.5,
+  silent: 0.5,
+  failing: 0.8,
+};
 
 /** A reason to take traffic away. */
 export interface Strike {
   readonly at: number;
-  readonly kind: string;
-  /** The share of its traffic that the node loses at first. */
+  readonly fault: WorkFault;
   readonly weight: number;
-  /** Every other node had one like it at the time, so the node is not to blame. */
+  /** Other nodes were in trouble at the time too, so this one is not to blame. */
   shared?: boolean;
 }
 
@@ -27,10 +39,11 @@ export interface Strike {
 export class WatchedNode {
   condition: NodeCondition | undefined;
   strikes: Strike[] = [];
-  private listed: { key: string; anomaly: Anomaly }[] = [];
+  private listed: { key: string; burst: string; anomaly: Anomaly }[] = [];
   private readonly logs = new Map<string, WatchedLog>();
   private version: string | undefined;
   private heardAt = -Infinity;
+  private outOfServiceAt = -Infinity;
 
   constructor(
     private readonly name: string,
@@ -43,9 +56,13 @@ export class WatchedNode {
 
   get note(): string {
     if (this.logs.size === 0) return 'no logs yet: start its agent with --log';
-    return [...this.logs]
-      .map(([stream, { note }]) => `${stream}: ${note ?? 'watching'}`)
-      .join('; ');
+    return [...this.logs].map(([stream, { note }]) => `${stream}: ${note}`).join('; ');
+  }
+
+  get warnings(): string[] {
+    return [...this.logs].flatMap(([stream, { reading }]) =>
+      reading.warnings.map((warning) => `${stream}: ${warning}`),
+    );
   }
 
   /** Whether an anomaly on this node would be noticed. */
@@ -53,6 +70,12 @@ export class WatchedNode {
     return (
       now - this.heardAt < HEARTBEAT_GAP_MS && [...this.logs.values()].some((log) => log.scoring)
     );
+  }
+
+  /** Whether it had a fault, or was slow, within `ms` of a moment. */
+  wasTroubled(moment: number, ms: number): boolean {
+    const delays = this.anomalies.filter(({ kind }) => kind === 'delay');
+    return [...this.strikes, ...delays].some(({ at }) => Math.abs(at - moment) < ms);
   }
 
   observe(observation: Observation): void {
@@ -74,8 +97,16 @@ export class WatchedNode {
 
   check(now: number): void {
     this.strikes = this.strikes.filter(({ at }) => now - at < STRIKES_KEPT_MS);
-    for (const log of this.logs.values()) {
-      for (const sighting of log.check(now)) this.record(sighting, now);
+    if (!this.condition?.healthy) this.outOfServiceAt = now;
+    const logs = [...this.logs.values()];
+    // A restart ends whatever was wrong, and shakes up all of the node's logs.
+    const booting = logs.some(({ work }) => work.isBooting(now));
+    if (booting) this.strikes = [];
+    const answerable = !booting && now - this.outOfServiceAt > RETURN_MS;
+    for (const [stream, log] of this.logs) {
+      const { anomalies, faults } = log.check(now);
+      for (const anomaly of anomalies) this.list(stream, anomaly, now);
+      for (const fault of answerable ? faults : []) this.strike(fault, now);
     }
   }
 
@@ -97,9 +128,9 @@ export class WatchedNode {
     const { version = this.version } = condition;
     this.version = version;
     for (const [stream, log] of this.logs) {
-      const edition = { ...log.edition, version };
-      if (sameEdition(log.edition, edition))
-        log.edition = { ...edition, version: version ?? log.edition.version };
+      const scope = { ...log.scope, version };
+      if (sameScope(log.scope, scope))
+        log.scope = { ...scope, version: version ?? log.scope.version };
       else this.discard(stream);
     }
   }
@@ -115,13 +146,13 @@ export class WatchedNode {
     const stream = streamOf(file);
     const known = this.logs.get(stream);
     if (!first) return known;
-    const edition = { series: seriesOf(first.template), version: this.version };
-    if (known && sameEdition(known.edition, edition)) return known;
+    const scope = { series: seriesOf(first.template), version: this.version };
+    if (known && sameScope(known.scope, scope)) return known;
     if (known) this.discard(stream);
     if (this.logs.size < MAX_LOGS) {
       this.logs.set(
         stream,
-        new WatchedLog(JSON.stringify([this.name, stream]), edition, this.settings),
+        new WatchedLog(JSON.stringify([this.name, stream]), scope, this.settings),
       );
     }
     return this.logs.get(stream);
@@ -134,23 +165,27 @@ export class WatchedNode {
     this.strikes = [];
   }
 
-  private record({ finding, file, event, harmless }: Sighting, at: number): void {
-    const kind = KINDS[finding.reason];
-    const severe = finding.reason === 'unseen' && ['error', 'fatal'].includes(event.level ?? '');
-    const weight = harmless ? 0.2 : severe ? 0.8 : 0.5;
-    const echo = this.strikes.some(
-      (each) => each.kind === kind && each.weight >= weight && at - each.at < STRIKE_GAP_MS,
-    );
-    if (!echo) this.strikes.push({ at, kind, weight });
+  private strike(fault: WorkFault, at: number): void {
+    if (this.strikes.some((each) => each.fault === fault && at - each.at < BURST_MS)) return;
+    this.strikes.push({ at, fault, weight: WEIGHTS[fault] });
+  }
 
-    const key = `${finding.reason} ${event.template}`;
-    if (echo || this.listed.some((each) => each.key === key && at - each.anomaly.at < REPEAT_MS))
-      return;
+  private list(stream: string, { anomaly, file, event }: LocatedAnomaly, at: number): void {
+    const kind = KINDS[anomaly.reason];
+    const burst = `${stream} ${kind} ${isError(event.level)}`;
+    const key = `${anomaly.reason} ${event.template}`;
+    const repeats = this.listed.some((each) => {
+      const age = at - each.anomaly.at;
+      return (each.burst === burst && age < BURST_MS) || (each.key === key && age < REPEAT_MS);
+    });
+    if (repeats) return;
     const level = event.level ? ` (${event.level})` : '';
     const message =
-      `${explain(finding, (id) => `template #${id}${id === event.template ? level : ''}`)}. ` +
+      `${explain(anomaly, (id) => `template #${id}${id === event.template ? level : ''}`)}. ` +
       `On its host: chainvane logs show ${shellWord(file)} --offset ${event.offset}`;
-    this.listed = [...this.listed, { key, anomaly: { at, kind, message } }].slice(-ANOMALIES_KEPT);
+    this.listed = [...this.listed, { key, burst, anomaly: { at, kind, message } }].slice(
+      -ANOMALIES_KEPT,
+    );
   }
 }
 

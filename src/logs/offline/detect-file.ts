@@ -2,8 +2,8 @@ import { LRUCache } from 'lru-cache';
 import { UserError } from '../../errors.js';
 import { useBackend } from '../../neural/backend.js';
 import { Detector, type Track } from '../detection/detector.js';
-import { explain, KINDS, type Finding } from '../detection/finding.js';
-import { readEntries, type OnBytes } from '../reading/read-entries.js';
+import { explain, KINDS, type LogAnomaly } from '../detection/anomaly.js';
+import { readEntries, type ReadOptions } from '../reading/read-entries.js';
 import { TemplateMiner } from '../templates/template-miner.js';
 import type { ModelFile } from './model-file.js';
 import { SessionPattern } from './sessions.js';
@@ -17,13 +17,13 @@ interface Place {
   readonly session: string | null;
 }
 
-export type Report = Place & Finding & { readonly kind: string; readonly explanation: string };
+export type Report = Place & LogAnomaly & { readonly kind: string; readonly explanation: string };
 
 /** Streams a file's anomalies in batches. Sessions that stop short come last. */
 export async function* detectFile(
   path: string,
-  { model, shapes, session: trainedWith }: ModelFile,
-  options: { readonly session?: string; readonly onBytes?: OnBytes } = {},
+  { model, shapes, session: trainedWith, ignore = [] }: ModelFile,
+  options: ReadOptions & { readonly session?: string } = {},
 ): AsyncGenerator<Report[]> {
   const { session: source = trainedWith } = options;
   if (source !== undefined && trainedWith === undefined) {
@@ -36,11 +36,11 @@ export async function* detectFile(
   const miner = new TemplateMiner(shapes, true);
   const detector = new Detector<Place>(model);
   const flush = (): Report[] =>
-    detector.flush().map(({ place, finding }) => ({
+    detector.flush().map(({ place, anomaly }) => ({
       ...place,
-      kind: KINDS[finding.reason],
-      explanation: explain(finding, (id) => `#${id} "${miner.text(id)}"`),
-      ...finding,
+      kind: KINDS[anomaly.reason],
+      explanation: explain(anomaly, (id) => `#${id} "${miner.text(id)}"`),
+      ...anomaly,
     }));
   const whole: Track = {};
   const open = new LRUCache<string, Track & { line: number }>({
@@ -51,7 +51,8 @@ export async function* detectFile(
 
   try {
     let entries = 0;
-    for await (const batch of readEntries(path, options.onBytes)) {
+    const reading = { ...options, ignore: [...ignore, ...(options.ignore ?? [])] };
+    for await (const batch of readEntries(path, reading)) {
       entries += batch.length;
       for (const entry of batch) {
         const { line, time } = entry;
@@ -60,7 +61,7 @@ export async function* detectFile(
           message: entry.message,
         };
         if (sessions?.length === 0) continue;
-        const template = miner.add(message);
+        const template = miner.add(message, entry.level);
         const event = { template, time, like: miner.like(template) };
         if (!sessions) detector.push(whole, event, { line, session: null });
         for (const session of sessions ?? []) {

@@ -1,6 +1,7 @@
 import { learn } from '../detection/learn.js';
 import type { Sequence } from '../detection/model.js';
-import { readEntries, type OnBytes } from '../reading/read-entries.js';
+import { readEntries, type ReadOptions } from '../reading/read-entries.js';
+import { ReadingCheck } from '../reading/warnings.js';
 import type { OnProgress } from '../tcn/fit.js';
 import { TemplateMiner } from '../templates/template-miner.js';
 import type { ModelFile } from './model-file.js';
@@ -9,11 +10,12 @@ import { SessionPattern } from './sessions.js';
 /** Events kept for the network, shared among the files. Templates are mined from everything. */
 const MAX_EVENTS_KEPT = 500_000;
 
-export interface TrainOptions {
+export interface TrainOptions extends ReadOptions {
   readonly session?: string;
   readonly singleTask?: boolean;
-  readonly onBytes?: OnBytes;
   readonly onProgress?: OnProgress;
+  /** Told of a file that was probably not understood, before training begins. */
+  readonly onWarning?: (warning: string) => void;
 }
 
 export interface Trained {
@@ -35,7 +37,8 @@ export async function trainFiles(
 
   for (const [index, path] of files.entries()) {
     const allowance = (MAX_EVENTS_KEPT * (index + 1)) / files.length;
-    for await (const batch of readEntries(path, options.onBytes)) {
+    const reading = new ReadingCheck();
+    for await (const batch of readEntries(path, options)) {
       entries += batch.length;
       for (const entry of batch) {
         const { sessions, message } = pattern?.split(entry) ?? {
@@ -43,8 +46,9 @@ export async function trainFiles(
           message: entry.message,
         };
         if (sessions.length === 0) continue;
-        const template = miner.add(message);
+        const template = miner.add(message, entry.level);
         seen.add(template);
+        reading.add(template, entry.time);
         for (const key of sessions) {
           // Sessions that have begun may finish, or they would teach that stopping short is normal.
           if (kept >= (pattern && sequences.has(key) ? 2 * MAX_EVENTS_KEPT : allowance)) continue;
@@ -55,11 +59,12 @@ export async function trainFiles(
         }
       }
     }
+    for (const warning of reading.warnings) options.onWarning?.(`${path}: ${warning}`);
   }
   if (pattern && sequences.size === 0) throw pattern.missing(files);
 
   const resolve = (ids: Iterable<number>): number[] => Array.from(ids, (id) => miner.resolve(id));
-  const lesson = {
+  const trainingSet = {
     sequences: [...sequences.values()].map((each) => ({
       ...each,
       templates: resolve(each.templates),
@@ -67,8 +72,13 @@ export async function trainFiles(
     sessions: pattern !== undefined,
     singleTask: options.singleTask,
   };
-  const model = await learn(lesson, options.onProgress);
-  const placed = new Set([...model.events, ...model.chatter]);
+  const model = await learn(trainingSet, options.onProgress);
+  const placed = new Set([...model.events, ...model.background]);
   model.rare = [...new Set(resolve(seen))].filter((id) => !placed.has(id));
-  return { file: { session: options.session, shapes: [...miner.save()], model }, entries, kept };
+  const { session, ignore } = options;
+  return {
+    file: { session, ignore: ignore && [...ignore], shapes: [...miner.save()], model },
+    entries,
+    kept,
+  };
 }

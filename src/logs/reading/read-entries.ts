@@ -2,20 +2,29 @@ import { createReadStream } from 'node:fs';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { messageOf, UserError } from '../../errors.js';
-import { EntryReader, type Entry } from './entry-reader.js';
+import { EntryReader, ignorePatterns, type Entry } from './entry-reader.js';
 import { LineSplitter, type Line } from './line-splitter.js';
 
 /** Told how many more bytes of the file, as stored, have been read. */
 export type OnBytes = (bytes: number) => void;
+
+export interface ReadOptions {
+  /** Entries that match one of these regular expressions are left out. */
+  readonly ignore?: readonly string[];
+  readonly onBytes?: OnBytes;
+}
 
 /** Lines seen before deciding whether the file has timestamps. */
 const FIRST_BATCH_LINES = 5000;
 const RETURN = 13;
 
 /** Streams a log's entries in batches. A name that ends in `.gz` is decompressed. */
-export async function* readEntries(file: string, onBytes?: OnBytes): AsyncGenerator<Entry[]> {
+export async function* readEntries(
+  file: string,
+  { ignore, onBytes }: ReadOptions = {},
+): AsyncGenerator<Entry[]> {
   let splitter: LineSplitter | undefined;
-  const reader = new EntryReader();
+  const reader = new EntryReader(ignorePatterns(ignore));
   let lines: Line[] = [];
   let held: Entry[] = [];
   for await (const chunk of readChunks(file, onBytes)) {

@@ -33,6 +33,8 @@ const STYLES = [
     '(?:[a-z]{3,5} )?',
     String.raw`${YEAR}-${MONTH}-${DAY} ${TIME} (?<millis>\d{3})(?= \w+\.js|$)`,
   ),
+  // CometBFT: I[2024-03-01|10:00:00.123]
+  style(String.raw`[A-Z]\[`, `${YEAR}-${MONTH}-${DAY}[|]${TIME}`),
   // ISO 8601 and its relatives
   style(FEW_FIELDS, `${YEAR}[-/.]${MONTH}[-/.]${DAY}(?:[T_-]|,? )${TIME}${ZONE}`),
   // 081109 203615
@@ -55,16 +57,21 @@ const STYLES = [
   ),
   // Access logs: [10/Oct/2000:13:55:36 -0700]
   style(FEW_FIELDS, `${DAY}[-/ ]${NAMED_MONTH}[-/ ]${YEAR}[: ]${TIME}${ZONE}`),
+  // Lisk's console, with no date: 10:00:00.123Z
+  style(LEVEL, String.raw`(?=\d\d:\d\d:\d\d)${TIME}Z?(?=[\s\]])`),
 ];
 const EPOCH = /^\[?(1\d{9}(?:\.\d{1,9})?|1\d{12})\]?(?=\s|$)/;
 
-/** The timestamp that heads a line. One quoted deep inside a message does not count. */
-export function findTimestamp(line: string): Timestamp | undefined {
+/**
+ * The timestamp that heads a line. One quoted deep inside a message does not count. A year or a
+ * date that it leaves out is that of the time `near`, or today's.
+ */
+export function findTimestamp(line: string, near?: number): Timestamp | undefined {
   for (const pattern of STYLES) {
     const match = pattern.exec(line);
     if (!match) continue;
     const end = match[0].length;
-    const time = toTime(match.groups!, line.startsWith(' <', end));
+    const time = toTime(match.groups!, line.startsWith(' <', end), near);
     if (!Number.isNaN(time)) return { time, start: match.groups!.before!.length, end };
   }
   const epoch = EPOCH.exec(line);
@@ -76,10 +83,11 @@ export function fromEpoch(value: number): number {
   return Math.round(value * msPerEpochUnit(value));
 }
 
-function toTime(fields: Fields, aschLevelFollows: boolean): number {
-  const { year, month = '', fraction, zone } = fields;
+function toTime(fields: Fields, aschLevelFollows: boolean, near?: number): number {
+  const today = (): Date => new Date(near ?? Date.now());
+  const { year, month = String(today().getUTCMonth() + 1), fraction, zone } = fields;
   const monthIndex = month.length === 3 ? MONTHS.indexOf(month) / 4 : Number(month) - 1;
-  const day = Number(fields.day);
+  const day = Number(fields.day ?? today().getUTCDate());
   const hour = Number(fields.hour);
   const minute = Number(fields.minute);
   if (monthIndex > 11 || day > 31 || hour > 24 || minute > 59) return NaN;
@@ -89,7 +97,7 @@ function toTime(fields: Fields, aschLevelFollows: boolean): number {
   // Asch 1.5 rounds to hundredths without carrying, so its `.100` is a whole second.
   if (fraction === '100' && aschLevelFollows) ms = 1000;
 
-  const fullYear = year ? Number(year.padStart(4, '20')) : new Date().getUTCFullYear();
+  const fullYear = year ? Number(year.padStart(4, '20')) : today().getUTCFullYear();
   const time = Date.UTC(fullYear, monthIndex, day, hour, minute, Number(fields.second), ms);
   if (!zone) return time;
   const zoneMinutes = Number(zone.slice(1, 3)) * 60 + Number(zone.slice(-2));

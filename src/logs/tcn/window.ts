@@ -25,6 +25,8 @@ export const toDelay = (ms: number): number => Math.log1p(Math.max(0, ms) / 1000
 export const toMs = (delay: number): number => Math.expm1(Math.max(0, delay)) * 1000;
 
 export const symbolOf = (code: number): number => Math.floor(code / DELAY_STEPS);
+export const lastSymbol = (window: string): number =>
+  symbolOf(window.charCodeAt(window.length - 1));
 export const delayOf = (code: number): number => (code % DELAY_STEPS) / STEPS_PER_UNIT;
 
 /** The recent past of one sequence. Training and detection both walk logs with it. */

@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { findLevel } from '../reading/level.js';
+import { blanksOf } from './blanks.js';
 import { templateDistance } from './distance.js';
-import { fingerprint, isKeyword, tokenize, VARIABLE, type Fingerprint } from './tokens.js';
+import { outlineOf } from './outline.js';
+import { fingerprint, isKeyword, tokenize, type Fingerprint } from './tokens.js';
 
 /** Past this many shapes, every new one gets the id `OVERFLOW`. */
 export const MAX_SHAPES = 5000;
@@ -11,9 +12,6 @@ export const OVERFLOW = 0;
 const MERGE_DISTANCE = 0.05;
 /** Templates closer than this may be two wordings of one event. */
 const SIMILAR_DISTANCE = 0.4;
-/** This many different words in one place show that it holds a variable. */
-const VARIANTS = 3;
-const MIN_WORDS_AROUND_VARIABLE = 3;
 const MAX_COMPARISONS = 300;
 const MAX_REMEMBERED = 50_000;
 
@@ -21,6 +19,8 @@ export const savedShapes = z
   .array(
     z.object({
       tokens: z.array(z.string()),
+      /** Empty where the message has too few words. Format 1 has none. */
+      outline: z.string().optional(),
       level: z.string().optional(),
       /** The older shape that this one was merged into, or its own id. */
       parent: z.int().positive(),
@@ -42,6 +42,7 @@ export class TemplateMiner {
   private readonly shapes: Shape[] = [];
   private readonly byFingerprint = new Map<Fingerprint, number>();
   private readonly byText = new Map<string, number>();
+  private readonly byOutline = new Map<string, number>();
   private readonly byKeywords = new Map<string, number[]>();
   /** Shapes that are equal but for one place, keyed by their text with that place blanked. */
   private readonly siblings = new Map<Fingerprint, number[]>();
@@ -53,6 +54,14 @@ export class TemplateMiner {
     private readonly savedCount = saved.length,
   ) {
     for (const shape of saved) this.index({ ...shape });
+    // Format 1 kept a syslog header's host, program and process id in front of the message.
+    saved.forEach(({ tokens, outline }, i) => {
+      if (outline !== undefined) return;
+      for (const header of [2, 3]) {
+        const text = tokens.slice(header).join(' ');
+        if (text.includes(' ') && !this.byText.has(text)) this.byText.set(text, i + 1);
+      }
+    });
   }
 
   get size(): number {
@@ -60,12 +69,13 @@ export class TemplateMiner {
   }
 
   /** The id of the message's template, as things stand. */
-  add(message: string): number {
+  add(message: string, level?: string): number {
     const key = fingerprint(message);
     let id = this.byFingerprint.get(key);
     if (id === undefined) {
       const tokens = tokenize(message);
-      id = this.byText.get(tokens.join(' ')) ?? this.learn(tokens, findLevel(message));
+      id =
+        this.byText.get(tokens.join(' ')) ?? this.learn(tokens, outlineOf(message, level), level);
       if (this.byFingerprint.size >= MAX_REMEMBERED) this.byFingerprint.clear();
       this.byFingerprint.set(key, id);
     }
@@ -83,10 +93,6 @@ export class TemplateMiner {
     return this.shapes[id - 1]?.tokens.join(' ') ?? '(too many templates)';
   }
 
-  level(id: number): string | undefined {
-    return this.shapes[id - 1]?.level;
-  }
-
   /** An older template of the same level that is over 60% the same. */
   like(id: number): number | undefined {
     const like = this.shapes[id - 1]?.like;
@@ -97,21 +103,22 @@ export class TemplateMiner {
     return this.shapes;
   }
 
-  private learn(tokens: string[], level: string | undefined): number {
-    const relatives = blanks(tokens).flatMap((blank) => {
-      const others = this.siblings.get(blank) ?? [];
-      return others.length + 1 >= VARIANTS ? [others] : [];
-    });
-    // Endless variants, such as names, must not fill the table.
-    const settled = relatives.find((others) => others.length >= VARIANTS);
-    if (settled) return settled[0]!;
-    if (this.size >= MAX_SHAPES) return OVERFLOW;
+  private learn(tokens: string[], outline: string, level: string | undefined): number {
+    const twin = this.byOutline.get(outline);
+    const relatives: number[] = [];
+    for (const { key, variants } of blanksOf(tokens)) {
+      const others = this.siblings.get(key) ?? [];
+      // Endless variants, such as names, must not fill the table.
+      if (others.length >= variants) return others[0]!;
+      if (others.length + 1 === variants) relatives.push(...others);
+    }
+    if (this.size >= MAX_SHAPES) return twin ?? OVERFLOW;
 
     const group = (this.byKeywords.get(keywordsOf(tokens)) ?? []).slice(0, MAX_COMPARISONS);
     const near = group.filter((id) => this.distance(tokens, id, MERGE_DISTANCE) <= MERGE_DISTANCE);
-    const linked = [...relatives.flat(), ...near];
+    const linked = [...relatives, ...near, ...(twin === undefined ? [] : [twin])];
     const like = linked.length > 0 ? undefined : this.mostSimilar(tokens, level, group);
-    const id = this.index({ tokens, level, parent: this.size + 1, like });
+    const id = this.index({ tokens, outline, level, parent: this.size + 1, like });
     for (const other of linked) this.merge(id, other);
     return id;
   }
@@ -123,7 +130,7 @@ export class TemplateMiner {
   ): number | undefined {
     let [best, least]: [number | undefined, number] = [undefined, SIMILAR_DISTANCE];
     for (const id of ids) {
-      const distance = this.level(id) === level ? this.distance(tokens, id, least) : 1;
+      const distance = this.shapes[id - 1]!.level === level ? this.distance(tokens, id, least) : 1;
       if (distance < least) [best, least] = [id, distance];
     }
     return best;
@@ -143,23 +150,14 @@ export class TemplateMiner {
   private index(shape: Shape): number {
     const id = this.shapes.push(shape);
     this.byText.set(shape.tokens.join(' '), id);
+    if (shape.outline && !this.byOutline.has(shape.outline)) this.byOutline.set(shape.outline, id);
     append(this.byKeywords, keywordsOf(shape.tokens), id);
-    for (const blank of blanks(shape.tokens)) append(this.siblings, blank, id);
+    for (const { key } of blanksOf(shape.tokens)) append(this.siblings, key, id);
     return id;
   }
 }
 
 const keywordsOf = (tokens: string[]): string => tokens.filter(isKeyword).join(' ');
-
-/** Hashes of the shape with each place that might hold a variable blanked in turn. */
-function blanks(tokens: string[]): Fingerprint[] {
-  const words = tokens.filter((token) => token !== VARIABLE).length;
-  return tokens.flatMap((token, i) => {
-    const around = token === VARIABLE ? words : words - 1;
-    if (around < MIN_WORDS_AROUND_VARIABLE || isKeyword(token)) return [];
-    return [fingerprint(tokens.with(i, '').join(' '))];
-  });
-}
 
 function append<Key>(map: Map<Key, number[]>, key: Key, id: number): void {
   const ids = map.get(key);

@@ -31,11 +31,14 @@ const KEYWORD = new RegExp(
 
 export const isKeyword = (token: string): boolean => KEYWORD.test(token);
 
+export const maskQuoted = (message: string): string =>
+  message.slice(0, MAX_CHARS).replace(QUOTED, ' 0 ');
+
 /** A message's words, with each run of numbers, paths, addresses and values masked. */
 export function tokenize(message: string): string[] {
   const code = eventCode(message);
   if (code) return [code];
-  const text = message.slice(0, MAX_CHARS).replace(QUOTED, ' 0 ').replace(QUERY_OR_DOTS, ' ');
+  const text = maskQuoted(message).replace(QUERY_OR_DOTS, ' ');
   const tokens: string[] = [];
   for (const { 0: word, index } of text.matchAll(TOKEN)) {
     const afterVariable = tokens.at(-1) === VARIABLE;

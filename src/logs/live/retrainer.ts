@@ -1,6 +1,6 @@
 import { formatDuration } from '../../duration.js';
 import { messageOf } from '../../errors.js';
-import type { Lesson } from '../detection/learn.js';
+import type { TrainingSet } from '../detection/learn.js';
 import type { LogModel } from '../detection/model.js';
 import type { Journal } from './journal.js';
 
@@ -8,10 +8,10 @@ const MIN_ENTRIES = 100;
 const REFRESH_MS = 24 * 3600_000;
 const LOOK_EVERY_MS = 60_000;
 
-export type Train = (lesson: Lesson) => Promise<LogModel>;
+export type Train = (trainingSet: TrainingSet) => Promise<LogModel>;
 
 /** Decides when one log is learnt again, and has that done in the background. */
-export class Student {
+export class Retrainer {
   /** What it is waiting for or doing, for status. */
   note: string | undefined;
   /** The operator has corrected the model, and the new one is not ready. */
@@ -47,20 +47,20 @@ export class Student {
     const doubled = entries >= 2 * this.learntFrom;
     // After a long illness, too little that is normal may be left to better the present model.
     const due = now >= this.dueAt && entries >= this.learntFrom / 2;
-    if (doubled || due) void this.study(now);
+    if (doubled || due) void this.retrain(now);
     else this.corrected = false;
   }
 
-  private async study(now: number): Promise<void> {
+  private async retrain(now: number): Promise<void> {
     this.busy = true;
     this.lastAt = now;
     this.dueAt = now + REFRESH_MS;
     this.note = this.learntFrom === 0 ? 'training' : 'retraining';
-    const lesson = this.journal.lesson();
+    const trainingSet = this.journal.trainingSet();
     try {
-      const model = await this.train(lesson);
-      const steps = lesson.sequences.flatMap(({ templates }) => templates);
-      this.learntFrom = steps.filter((template) => !model.chatter.includes(template)).length;
+      const model = await this.train(trainingSet);
+      const steps = trainingSet.sequences.flatMap(({ templates }) => templates);
+      this.learntFrom = steps.filter((template) => !model.background.includes(template)).length;
       this.note = undefined;
       this.onModel(model);
     } catch (error) {
