@@ -120,11 +120,12 @@ function keepsMost(
   return undefined;
 }
 
-/** Before any try, any node may yet come. After one, only a node that is nearly there counts. */
+/** Until a node has failed the call, any node may yet come. After that, only a node that is nearly there counts. */
 function isWorthWaiting({ needs, writers }: Search): boolean {
   const { tried, needed, request } = needs;
   const { call, ledger, restriction } = request;
-  if (!tried && !restriction) return true;
+  const hasFailed = [...(tried?.values() ?? [])].includes('ruled-out');
+  if (!hasFailed && !restriction) return true;
   return ledger.replicas.some((replica) => {
     const { node, height, isAsleep, isInService } = replica;
     const isTaken = (restriction?.taken.get(replica) ?? request) !== request;
@@ -134,7 +135,12 @@ function isWorthWaiting({ needs, writers }: Search): boolean {
     const isBarred = node.budget.isSpent || node.budget.isThrottled(ledger.clock.now());
     if (isBarred || !node.capabilities.allow(call, height)) return false;
     // A node that dropped the connection may be back in a moment.
-    return isAsleep || tried?.has(replica) === true || height >= Math.max(0, needed - NEAR_BLOCKS);
+    return (
+      isAsleep ||
+      replica.absence?.state === 'unknown' ||
+      tried?.has(replica) === true ||
+      height >= Math.max(0, needed - NEAR_BLOCKS)
+    );
   });
 }
 

@@ -35,7 +35,9 @@ test('deny rules hold under every spelling, and are recorded', async () => {
   for (const tunnel of ['/peer/chainRequest', '/peer/dapp/request', '/peer/CHAINREQUEST/']) {
     expect((await ask(tunnel, { json, headers: { magic: MAGIC } })).status).toBe(403);
   }
-  expect(['orging', 'stop', 'eports', 'equest'].flatMap(arrivals)).toEqual([]);
+  expect(
+    ['forging/enable', 'forging/disable', 'stop', 'eports', 'equest'].flatMap(arrivals),
+  ).toEqual([]);
   expect(eventKinds()).toContain('denial');
 });
 

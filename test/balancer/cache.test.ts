@@ -3,7 +3,7 @@ import { HEIGHT, RECORD, startAschPool } from '../support/asch-pool.js';
 
 const BLOCK = '/api/v2/blocks/50';
 const slowly = { headers: { 'x-sim-work': '400' } };
-const unhedged = { pool: { hedge: false } };
+const unhedged = { pool: { hedge: false, spotChecks: 0 } };
 const times = <Result>(count: number, make: () => Result) => Array.from({ length: count }, make);
 
 test('a final block is asked for once, however the chain grows', async () => {
@@ -73,9 +73,10 @@ test.each(['html', 'cut-off'] as const)('%s with HTTP 200 is never cached', asyn
 test('ten identical reads whose first caller hangs up make one call and nine replies', async () => {
   const { ask, arrivals, balancer } = await startAschPool(unhedged);
   const leave = new AbortController();
-  const first = ask(BLOCK, { headers: { 'x-sim-work': '2500' }, signal: leave.signal });
+  const headers = { 'x-sim-work': '2500' };
+  const first = ask(BLOCK, { headers, signal: leave.signal });
   await expect.poll(() => arrivals(BLOCK).length).toBe(1);
-  const others = times(9, () => ask(BLOCK));
+  const others = times(9, () => ask(BLOCK, { headers }));
   await expect.poll(() => balancer.gateway.inFlight).toBe(10);
   leave.abort();
   await expect(first).rejects.toThrow();
@@ -112,7 +113,7 @@ test("an application's route is cached only when the operator lists it", async (
 });
 
 test('the cache stays within its size', async () => {
-  const { ask, arrivals } = await startAschPool({ pool: { cache: '8KB', hedge: false } });
+  const { ask, arrivals } = await startAschPool({ pool: { ...unhedged.pool, cache: '8KB' } });
   for (let height = 50; height < 70; height++) await ask(`/api/v2/blocks/${height}`);
   await ask(BLOCK);
   await ask('/api/v2/blocks/69');

@@ -43,15 +43,12 @@ describe.each([
   });
 
   test('an outvoted node does not take over when the others die', async () => {
-    const { a, b, stateOf, ask, answerers } = await startAschPool({
-      nodes: 2,
-      chain: { blockTime: 100 },
-    });
+    const { a, b, c, stateOf, ask, answerers } = await startAschPool({ chain: { blockTime: 100 } });
     await answerers(path);
     b[ledger].fork(2);
     await expect.poll(() => stateOf('b', ledger)).toBe('forked');
-    await a.stop();
-    for (let round = 0; round < 6; round++) expect((await ask(path)).status).toBe(503);
+    await Promise.all([a.stop(), c.stop()]);
+    for (let round = 0; round < 7; round++) expect((await ask(path)).status).toBe(503);
     await a.start();
     await expect.poll(async () => (await ask(path)).status).toBe(200);
   });
@@ -194,12 +191,12 @@ test('a side chain dead on every node leaves the main chain serving', async () =
 
 test('maxLag and whenBehind trade freshness away', async () => {
   const before = ([, b]: { main: { lag(blocks: number): void } }[]) => b!.main.lag(4);
-  const lenient = await startAschPool({ nodes: 2, pool: { maxLag: 4 }, before });
+  const lenient = await startAschPool({ nodes: 2, pool: { maxLag: 4, copies: 1 }, before });
   await expect.poll(() => lenient.answerers(BALANCE)).toEqual(['a', 'b']);
 
   const { a, ask, answerers } = await startAschPool({
     nodes: 2,
-    pool: { whenBehind: 'serve' },
+    pool: { whenBehind: 'serve', copies: 1 },
     before,
   });
   expect(await answerers(BALANCE)).toEqual(['a']);

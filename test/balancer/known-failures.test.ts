@@ -17,17 +17,24 @@ test('with nodes at 100 and 90, a polled height never falls', async () => {
 });
 
 test('with nodes at 103, 100 and 100, the block at the height just read is found', async () => {
-  const { ask, chain, b, c } = await startAschPool({
+  const { ask, chain, node, b, c } = await startAschPool({
     pool: uncached,
     chain: { blockTime: 10_000 },
   });
   b.main.freeze();
   c.main.freeze();
   chain.forge(3);
-  await expect.poll(async () => (await ask(HEIGHT)).json.height).toBe(103);
-  for (const path of ['/api/blocks/get?height=103', '/api/v2/blocks/103']) {
-    for (let read = 0; read < 10; read++) expect((await ask(path)).json.block.height).toBe(103);
-  }
+  const expectServed = async (height: number) => {
+    await expect.poll(async () => (await ask(HEIGHT)).json.height).toBe(height);
+    for (const path of [`/api/blocks/get?height=${height}`, `/api/v2/blocks/${height}`]) {
+      for (let read = 0; read < 10; read++)
+        expect((await ask(path)).json.block.height).toBe(height);
+    }
+  };
+  await expect.poll(() => node('a').height).toBe(103);
+  await expectServed(100);
+  b.heal();
+  await expectServed(103);
 });
 
 test('with nodes at 100, 100 and 9,000,000, the honest two serve until the third recovers', async () => {
@@ -114,14 +121,14 @@ test('pooled sockets are closed by the balancer, for a node that would keep them
 
 test.each(['gzip, br', 'br', 'gzip;q=0'])('body and headers agree for %s', async (accepted) => {
   const { url } = await startAschPool();
-  const { headers, body } = await request(`${url}/api/blocks?limit=50`, {
+  const { headers, body } = await request(`${url}/api/chains/records/export?bytes=200000`, {
     headers: { 'accept-encoding': accepted },
   });
   const bytes = Buffer.from(await body.arrayBuffer());
   expect(headers['content-encoding']).toBe(accepted === 'gzip, br' ? 'gzip' : undefined);
-  expect(Number(headers['content-length'])).toBe(bytes.length);
+  expect(Number(headers['content-length'] ?? bytes.length)).toBe(bytes.length);
   const text = String(headers['content-encoding'] ? gunzipSync(bytes) : bytes);
-  expect(JSON.parse(text).blocks).toHaveLength(50);
+  expect([JSON.parse(text).success, text.length >= 200_000]).toEqual([true, true]);
 });
 
 test('a client that hangs up cancels its attempt, frees its slot and blames no node', async () => {

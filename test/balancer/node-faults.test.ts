@@ -28,16 +28,20 @@ async function startIntercepted(special: RequestListener) {
 }
 
 test('a read on a node that hangs is hedged, and the loser is cancelled', async () => {
-  const { a, b, ask, arrivals } = await startAschPool();
-  a.faults = b.faults = { answer: 'hang', only: /patient/ };
-  for (let read = 0; read < 4; read++) {
-    b.heal();
-    expect((await ask(RECORD)).status).toBe(200);
-  }
-  await expect
-    .poll(() => a.requests.filter(({ url }) => url === RECORD).every((r) => r.abandoned))
-    .toBe(true);
-  expect(arrivals('patient').length).toBeLessThanOrEqual(8);
+  const { nodes, ask, arrivals, balancer } = await startAschPool();
+  await ask(RECORD);
+  // Whichever node is asked first hangs, so only a hedge can bring an answer.
+  let hasHung = false;
+  const first = { test: (line: string) => line.includes('?slow') && !hasHung && (hasHung = true) };
+  for (const node of nodes) node.faults = { answer: 'hang', only: first as RegExp };
+  const { status, headers } = await ask(`${RECORD}?slow`);
+  expect(status).toBe(200);
+  expect(balancer.gateway.traces.find(headers.get('x-request-id')!)!.attempts).toMatchObject([
+    { isHedge: false, result: 'cancelled' },
+    { isHedge: true, result: 'good' },
+  ]);
+  await expect.poll(() => arrivals('?slow').filter(({ abandoned }) => abandoned)).toHaveLength(1);
+  expect(arrivals('?slow')).toHaveLength(2);
 });
 
 test('without hedging, reads still leave a node that stops answering', async () => {
@@ -141,24 +145,26 @@ test('a large answer is read from the node no faster than the client takes it', 
   let sent = 0;
   let isBlocked = false;
   const { url, ask, node } = await startIntercepted(async (_, response) => {
+    response.write('{"success":true');
     for (; sent < 200 && !response.destroyed; sent++) {
       isBlocked = !response.write(megabyte);
       if (isBlocked) await once(response, 'drain');
     }
-    response.end();
+    response.end('}');
   });
   const { body } = await request(`${url}/api/special`);
   for (let pause = 0; pause < 30; pause++) await ask(BALANCE);
   expect([isBlocked, sent < 50]).toEqual([true, true]);
   let received = 0;
   for await (const chunk of body) received += chunk.length;
-  expect(received).toBe(200 * 2 ** 20);
+  expect(received).toBe(200 * 2 ** 20 + '{"success":true}'.length);
   expect(node('a').inFlight).toBe(0);
 });
 
 test('a large answer that is cut off aborts the connection', async () => {
   let cut = () => {};
   const { url } = await startIntercepted((_, response) => {
+    response.write('{"success":true');
     response.write(Buffer.alloc(3 * 2 ** 20, ' '));
     cut = () => void response.destroy();
   });

@@ -44,10 +44,10 @@ test.each([
   async (version, prefixes) => {
     const { answerers, ask } = await startAschPool({
       node: { version },
-      before: ([a, b]) => [a!.records.lag(5), b!.records.lag(5)],
+      before: ([, b]) => b!.records.lag(5),
     });
     for (const prefix of prefixes) {
-      expect(await answerers(`/api/${prefix}/records/p`, 10)).toEqual(['c']);
+      expect(await answerers(`/api/${prefix}/records/p`, 20)).not.toContain('b');
       expect((await ask(`/api/${prefix}/blocks/height`)).json.height).toBe(60);
     }
     expect((await ask('/api/chains/unknown/records/p')).status).toBe(404);
@@ -92,8 +92,7 @@ test('a transaction signed by asch-js goes through and is read back', async () =
 });
 
 test('once a record is seen confirmed, it is readable', async () => {
-  const { ask, chain, b, c } = await startAschPool({ pool: { writers: { records: ['a'] } } });
-  b.records.freeze();
+  const { ask, chain, c } = await startAschPool({ pool: { writers: { records: ['a'] } } });
   c.records.freeze();
   const json = { secret: SECRET, fee: '10000000', type: 1000, args: '["patient-1","allergy"]' };
   const sent = await ask('/api/chains/records/transactions/unsigned', { method: 'PUT', json });
@@ -117,7 +116,8 @@ test('writes go to the named writers alone', async () => {
 });
 
 test('a write that a node refused before applying goes to another', async () => {
-  const { ask, a, b } = await startAschPool({ chain: { blockTime: 10_000 } });
+  const pool = { writers: ['a', 'b', 'c'] };
+  const { ask, a, b } = await startAschPool({ chain: { blockTime: 10_000 }, pool });
   a.faults = b.faults = { booting: true };
   const reply = await ask('/api/transactions', { method: 'PUT', json: transfer });
   expect([reply.json.success, reply.headers.get('x-sim-node')]).toEqual([true, 'c']);

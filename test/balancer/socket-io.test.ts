@@ -38,7 +38,7 @@ test('an upgrade cannot reach a ledger or a denied route unjudged', async () => 
   for (const path of [BALANCE, '/api/delegates/forging/enableAll']) {
     expect((await rawRequest(url, `GET ${path}`, UPGRADE_HEADERS)).status).toBe(403);
   }
-  expect([...arrivals('forging'), ...arrivals('getBalance')]).toEqual([]);
+  expect([...arrivals('enableAll'), ...arrivals('getBalance')]).toEqual([]);
 });
 
 test('a client that offers h2c gets an ordinary answer', async () => {

@@ -16,6 +16,7 @@ import {
 } from '../../../src/plan/capacity-plan.js';
 import { HOUR_MS, SLOT_MS, slotStart } from '../../../src/plan/slots.js';
 import type { Fleet } from '../../consensus/fleet.js';
+import { describeReplica } from '../../consensus/replica-state.js';
 import { DemandMeter } from './demand-meter.js';
 import { MemoryWatch, type MemoryWatchOptions } from './memory-watch.js';
 import type { PlanningJob, PlanningResult } from './planning-thread.js';
@@ -207,9 +208,11 @@ function isDue({ at, made }: ForecastRun, { nodes }: Fleet, now: number): boolea
   return slotStart(now) !== slotStart(at) || (lacksHistory && now - at >= RETRY_MS);
 }
 
-/** Nodes that are drained, down or kept in reserve carry none of the demand. */
+/** Nodes that are drained, down, frozen or someone else's carry none of the demand. */
 function inService({ main }: Fleet): string[] {
-  return main.view.usable.filter(({ node }) => !node.config.backup).map(({ node }) => node.name);
+  return main.view.usable
+    .filter((replica) => describeReplica(replica, main).state !== 'frozen')
+    .flatMap(({ node }) => (node.isThirdParty ? [] : node.name));
 }
 
 function noteOn(
