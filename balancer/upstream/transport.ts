@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
-import { unescape } from 'node:querystring';
 import { buildConnector, Pool } from 'undici';
 import { WebSocket } from 'ws';
 import type { NodeClient } from '../../src/chains/adapter.js';
 import { headerOf, type Answer } from '../../src/chains/answer.js';
 import type { Clock } from '../../src/clock.js';
 import type { NodeConfig, PoolConfig } from '../../src/config/pool-schema.js';
+import { nodeHeaders, readCookie } from './node-headers.js';
 import { RequestBudget } from './request-budget.js';
 import { tolerateContinue, Transfer, type AnswerSink } from './transfer.js';
 import { THROTTLED, TIMED_OUT, TOO_LARGE, wasDropped } from './transport-errors.js';
@@ -31,7 +31,7 @@ export class NodeLink implements NodeClient {
   readonly name: string;
   readonly origin: string;
   /** Flat pairs that go with every request. */
-  readonly headers: readonly string[];
+  headers: readonly string[];
   readonly tls: { ca?: Buffer; cert?: Buffer; key?: Buffer };
   /** The node's clock at its last answer to a probe, to the second. */
   date: string | undefined;
@@ -48,17 +48,9 @@ export class NodeLink implements NodeClient {
     private readonly budget = new RequestBudget(clock),
   ) {
     const url = new URL(config.url);
-    const headers = Object.entries(config.headers).map(([key, value]) => [
-      key.toLowerCase(),
-      value,
-    ]);
-    if (url.username || url.password) {
-      const credentials = unescape(`${url.username}:${url.password}`);
-      headers.push(['authorization', `Basic ${Buffer.from(credentials).toString('base64')}`]);
-    }
     this.name = config.name;
     this.origin = url.origin;
-    this.headers = headers.flat();
+    this.headers = nodeHeaders(config);
     this.basePath = url.pathname === '/' ? '' : url.pathname;
     this.baseQuery = url.search.slice(1);
     this.tls = Object.fromEntries(
@@ -137,12 +129,18 @@ export class NodeLink implements NodeClient {
     const { budget, clock } = this;
     if (budget.isMetered || budget.isThrottled(clock.now())) await budget.reserveProbe();
     else budget.spend();
-    const outgoing = { method, url, headers: [...own, ...this.headers], body };
+    const send = (): Promise<Answer> =>
+      this.fetch({ method, url, headers: [...own, ...this.headers], body });
     const startedAt = clock.now();
-    const answer = await this.fetch(outgoing).catch((error: unknown) => {
+    let answer = await send().catch((error: unknown) => {
       if (!wasDropped(error)) throw error;
-      return this.fetch(outgoing);
+      return send();
     });
+    const { cookieFile } = this.config;
+    if (answer.status === 401 && cookieFile !== undefined) {
+      this.headers = nodeHeaders(this.config, readCookie(cookieFile));
+      answer = await send();
+    }
     const elapsed = clock.now() - startedAt;
     this.roundTrip = Math.min(elapsed, 1.05 * this.roundTrip || elapsed);
     this.date = headerOf(answer, 'date');

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Command } from 'commander';
 import { recognise, type Recognised } from '../../balancer/upstream/recognise.js';
@@ -16,6 +17,7 @@ import { parseNodes } from '../node-arguments.js';
 
 interface Options {
   readonly config: string;
+  readonly cookieFile?: readonly string[];
   readonly watch?: number;
   readonly json?: boolean;
 }
@@ -29,16 +31,21 @@ export function register(program: Command): void {
     .description('recognise the chain of some nodes, write a config, and check the fleet')
     .argument('<url...>', 'a node, as URL or NAME=URL')
     .option('-c, --config <file>', 'the file to write', 'chainvane.yaml')
+    .option('--cookie-file <name=file>', "a node's cookie file; may be repeated", collect)
     .addOption(watchOption())
     .option('--json', 'print JSON')
     .action(init);
 }
 
-async function init(texts: string[], { config: file, watch, json }: Options): Promise<void> {
+const collect = (text: string, earlier: string[] = []): string[] => [...earlier, text];
+
+async function init(texts: string[], options: Options): Promise<void> {
+  const { config: file, cookieFile = [], watch, json } = options;
   if (existsSync(file)) {
     throw new UserError(`${file} exists, and is never overwritten. Name another with --config`);
   }
   const nodes = parseNodes(texts).map(toNodeConfig);
+  for (const text of cookieFile) giveCookieFile(text, nodes);
   for (const node of nodes) {
     const twin = twinOfNode(node, nodes);
     if (twin)
@@ -81,6 +88,17 @@ function toNodeConfig({ name, url }: { name: string; url: string }, index: numbe
   throw new UserError(
     `node ${index + 1}: ${error.issues.map(({ message }) => message).join('; ')}`,
   );
+}
+
+/** `text` is NAME=FILE. With one node, the file is enough. */
+function giveCookieFile(text: string, nodes: readonly NodeConfig[]): void {
+  const node = nodes.find(({ name }) => text.startsWith(`${name}=`));
+  const owner = node ?? (nodes.length === 1 ? nodes[0] : undefined);
+  if (!owner) {
+    const names = nodes.map(({ name }) => name).join(', ');
+    throw new UserError(`--cookie-file takes NAME=FILE, where NAME is one of ${names}`);
+  }
+  owner.cookieFile = resolve(node ? text.slice(node.name.length + 1) : text);
 }
 
 async function probe(node: NodeConfig): Promise<Probed> {

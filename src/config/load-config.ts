@@ -151,6 +151,10 @@ function* resolvePaths(config: Config & { baseDir: string }): Generator<ConfigPr
     [['agents'], config.agents.tls],
   ];
   for (const [name, pool] of Object.entries(config.pools)) {
+    for (const node of [...pool.nodes, pool.discover?.node]) {
+      // It exists only while its node runs.
+      if (node?.cookieFile) node.cookieFile = resolve(config.baseDir, node.cookieFile);
+    }
     groups.push([['pools', name, 'discover'], pool.discover?.node.tls]);
     pool.nodes.forEach((node, index) => groups.push([['pools', name, 'nodes', index], node.tls]));
   }

@@ -23,6 +23,13 @@ export const nodeSchema = z.strictObject({
     .record(z.string().regex(/^[\w-]+$/), z.string().regex(/^[ -~]*$/, 'must be plain ASCII'))
     .default({})
     .describe("Sent with every request to this node, in place of the client's."),
+  cookieFile: z
+    .string()
+    .min(1)
+    .optional()
+    .describe(
+      "A file with `user:password`, such as Bitcoin's `.cookie`. It is read whenever the node asks for a password.",
+    ),
   tls: nodeTlsSchema.optional(),
   agentToken: secret.optional().describe("The only token that this node's agent may use."),
   cores: z

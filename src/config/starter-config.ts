@@ -7,7 +7,7 @@ export interface Starter {
   /** The config keys that only this chain has. */
   readonly chainKeys: readonly string[];
   readonly network: string | undefined;
-  readonly nodes: readonly { name: string; url: string }[];
+  readonly nodes: readonly { name: string; url: string; cookieFile?: string }[];
   readonly agentToken: string;
   readonly schemaUrl: string;
 }
@@ -18,9 +18,10 @@ const quote = (text: string): string => JSON.stringify(text);
 /** A commented config that runs as it is. */
 export function starterConfig(starter: Starter): string {
   const { chain, chainKeys, network, nodes, agentToken, schemaUrl } = starter;
-  const nodeLines = nodes.map(
-    ({ name, url }) => `      - { name: ${quote(name)}, url: ${quote(url)} }`,
-  );
+  const nodeLines = nodes.map(({ name, url, cookieFile }) => {
+    const cookie = cookieFile === undefined ? '' : `, cookieFile: ${quote(cookieFile)}`;
+    return `      - { name: ${quote(name)}, url: ${quote(url)}${cookie} }`;
+  });
   return `# yaml-language-server: $schema=${schemaUrl}
 # This file holds a secret. To keep one out of it, write "\${NAME}" and set that variable.
 # A running balancer reloads it when it is saved.

@@ -50,7 +50,7 @@ function setUp({ routes = [] as object[], wallets = {} } = {}) {
 
 describe('routing', () => {
   it('reads a height by position or by name', () => {
-    const { call } = setUp();
+    const { call } = setUp({ routes: [{ match: 'gettxoutsetinfo', kind: 'read' }] });
     for (const params of [[5], { height: 5 }]) {
       expect(call('getblockhash', params)).toMatchObject({ kind: 'read', height: 5, fixed: true });
     }
@@ -105,7 +105,7 @@ describe('routing', () => {
   });
 
   it('classifies any parameters of any method without failing, and never as a node-signed write', () => {
-    const { call } = setUp();
+    const { call } = setUp({ routes: [{ match: 'gettxoutsetinfo', kind: 'read' }] });
     const value = fc.oneof(fc.jsonValue({ maxDepth: 1 }), fc.constant(HASH));
     const key = fc.constantFrom('height', 'blockhash', 'txid', 'verbose', 'args', 'Height');
     const params = fc.oneof(fc.array(value, { maxLength: 4 }), fc.dictionary(key, value));
@@ -127,6 +127,7 @@ describe('wallets and node control', () => {
     'getbalance',
     'GetBlock',
     'newcall',
+    'gettxoutsetinfo',
   ])('denies %s, and no wildcard allows it', (method) => {
     const { call } = setUp({ routes: [{ match: '*', kind: 'read' }] });
     expect(call(method).kind).toBe('denied');

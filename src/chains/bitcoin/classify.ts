@@ -32,8 +32,6 @@ type Params = Partial<Record<string, unknown>>;
 const PATH = /^\/(?:wallet\/(.*))?$/s;
 const NO_PATH: Refusal = { code: 'no-path', status: 404, message: 'Post to / or /wallet/NAME' };
 const OUT_OF_RANGE = new RpcError(errors.invalidParameter, 'Block height out of range');
-/** A client's credentials are for the balancer. Each node has its own. */
-const WITHHELD = ['authorization'];
 
 export function classify(
   request: ChainRequest,
@@ -41,12 +39,15 @@ export function classify(
 ): Call | Batch | Refusal {
   const path = PATH.exec(pathOf(request.url));
   if (!path) return NO_PATH;
-  const atRoot = { ...request, url: '/' };
-  return classifyRpc(request, { maxBatch: settings.maxBatch, defaultVersion: '1.0' }, (rpc) => {
-    const call = classifyCall(rpc, atRoot, path[1], settings);
-    call.withheldHeaders = WITHHELD;
-    return call;
-  });
+  // Clients always send a password. It is for no node, and would keep answers from being shared.
+  const forNode = {
+    ...request,
+    url: '/',
+    headers: { ...request.headers, authorization: undefined },
+  };
+  return classifyRpc(request, { maxBatch: settings.maxBatch, defaultVersion: '1.0' }, (rpc) =>
+    classifyCall(rpc, forNode, path[1], settings),
+  );
 }
 
 function classifyCall(
@@ -61,7 +62,9 @@ function classifyCall(
   // Only a rule with a method's whole name allows it, so that no wildcard can let in `stop`.
   const allowing = settings.routes.find(({ match }) => match.text.toLowerCase() === name);
   const route = method || allowing || isWalletMethod(name) ? name : 'other';
-  if (rule?.kind === 'deny') return rpcCall(rpc, request, 'denied', route);
+  if (rule?.kind === 'deny' || (method?.isSlow && !allowing)) {
+ return rpcCall(rpc, request, 'denied', route);
+}
   if (method) return chainCall(rpcCall(rpc, request, method.kind, route), method, settings);
   if (isWalletMethod(name) || (allowing && wallet !== undefined)) {
     return walletCall(rpc, request, wallet, settings.wallets, allowing);
@@ -79,12 +82,11 @@ function chainCall(call: BitcoinCall, method: Method, settings: ClassifySettings
   const { heights, sent } = settings.hints;
   const params = readParams(rpc, method.params ?? []);
   call.feature = method.index ?? rpc.method;
-  call.longPoll = method.isSlow;
   call.repeatable = method.kind === 'signed-write';
   if (isHash(params.txid)) call.about = params.txid.toLowerCase();
 
   const wait = settings.waits.for(rpc, params);
-  if (wait) return { ...call, kind: 'timeless', longPoll: true, split: wait };
+  if (wait) return { ...call, kind: 'timeless', split: wait };
   if (rpc.method === 'getblockcount' || rpc.method === 'getbestblockhash') {
     const byId = rpc.method === 'getbestblockhash';
     call.answerAt = ({ height, id }) => resultAnswer(rpc, byId ? `"${id}"` : `${height}`);

@@ -9,7 +9,7 @@ export interface Method {
   readonly needsBody?: boolean;
   /** The optional index without which no node can answer. */
   readonly index?: string;
-  /** It may run for minutes, whatever the node's load. */
+  /** It holds one of a node's four threads for minutes, so it must be allowed by name. */
   readonly isSlow?: boolean;
 }
 
