@@ -156,8 +156,9 @@ export class FollowedLedger {
     });
     // In the order of their acknowledgement, since a later one may depend on an earlier one.
     for (const write of round) {
-      if (missing.has(write) && write.state === 'pending') await this.recover(write);
-      if (write.state === 'pending' && this.hasWaitedTooLong(write)) {
+      if (write.state !== 'pending') continue;
+      await (missing.has(write) ? this.recover(write) : this.spread(lookup, write));
+      if (this.pending.has(write.id) && this.hasWaitedTooLong(write)) {
         this.lose(write, 'no block took it in time');
       }
     }
@@ -183,26 +184,45 @@ export class FollowedLedger {
   }
 
   private async recover(write: TrackedWrite): Promise<void> {
-    const { ledger, following } = this;
-    const { resendable } = write;
-    const { height } = ledger.view;
+    const { height } = this.ledger.view;
     const missedFor = height - (write.missingSince ??= height);
-    if (!resendable) {
+    if (!write.resendable) {
       const reason = 'no node holds it, and it cannot safely be sent again';
       if (missedFor >= MISSING_FOR_BLOCKS) this.lose(write, reason);
       return;
     }
-    const result = await new Task().ask(following.resend, resendable.derive());
-    if (isRefusal(result) || !result.replica) return;
-    write.resends++;
-    following.counts.resent++;
-    if (result.verdict.outcome === 'good') {
-      write.taker = result.replica;
-      write.missingSince = undefined;
-      ledger.pollers.expectBlock(result.replica);
-    } else if (missedFor >= MISSING_FOR_BLOCKS) {
+    const wasTaken = await this.resend(write);
+    if (wasTaken === false && missedFor >= MISSING_FOR_BLOCKS) {
       this.lose(write, 'no node holds it, and it was turned down when it was sent again');
     }
+  }
+
+  /** A relay that is cut off from its peers holds a write for ever, so another is offered it. */
+  private async spread(lookup: WriteLookup, write: TrackedWrite): Promise<void> {
+    const { ledger, following } = this;
+    if (!write.resendable || write.taker.writeRole !== 'relay') return;
+    const others = writersFor(following.host.config, ledger).filter(
+      (it) => it !== write.taker && !it.node.isThirdParty && ledger.view.holders.includes(it),
+    );
+    const other = others[write.resends % others.length];
+    const found = other && (await this.find(lookup, other, write).catch(() => undefined));
+    if (found === 'missing') await this.resend(write, other);
+  }
+
+  /** Whether a node took it. Undefined if none could be asked. */
+  private async resend(write: TrackedWrite, only?: Replica): Promise<boolean | undefined> {
+    const request = write.resendable?.derive();
+    if (!request) return undefined;
+    if (only) request.restriction = { only, taken: new Map(), isBackground: true };
+    const result = await new Task().ask(this.following.resend, request);
+    if (isRefusal(result) || !result.replica) return undefined;
+    write.resends++;
+    this.following.counts.resent++;
+    if (result.verdict.outcome !== 'good') return false;
+    write.taker = result.replica;
+    write.missingSince = undefined;
+    this.ledger.pollers.expectBlock(result.replica);
+    return true;
   }
 
   private hasWaitedTooLong({ pendingSince }: TrackedWrite): boolean {

@@ -93,11 +93,10 @@ it('finds the one node that has an index, and the mempool when none has', async 
 it('keeps 300 callers at once within the work queues', async (context) => {
   const network = await startNetwork(context);
   const { rpc } = await front(network, { cache: false, timeouts: { queue: '30s' } });
-  const tip = (await rpc('getbestblockhash')).result;
   const replies = await Promise.all(
-    network.coins
-      .slice(0, 300)
-      .map(({ txid }, index) => rpc('getrawtransaction', [txid, index + 1, tip])),
+    Array.from({ length: 300 }, (_, index) =>
+      rpc('getblockstats', [106, Array(1 + index).fill('avgfee')]),
+    ),
   );
   expect(replies.filter(({ error }) => error)).toEqual([]);
   for (const { cookieFile } of network.nodes) {
@@ -109,7 +108,7 @@ it('keeps 300 callers at once within the work queues', async (context) => {
 
 it('confirms a send, and sends it again when the only node that had it is lost', async (context) => {
   const network = await startNetwork(context);
-  const { ask, rpc, balancer } = await front(network);
+  const { ask, rpc, balancer } = await front(network, { blockTime: '500ms' });
   for (const node of network.nodes) await network.isolate(node);
   const { hex, txid } = spend(network.coins.pop()!);
   expect((await rpc('sendrawtransaction', [hex])).result).toBe(txid);
@@ -134,6 +133,16 @@ it('confirms a send, and sends it again when the only node that had it is lost',
   await expect.poll(() => miner.call('getrawmempool')).toContain(second.txid);
   await network.mine(miner);
   expect(await confirmed).toMatchObject({ status: 200, json: { result: second.txid } });
+});
+
+it('offers a send to another node when the one that took it is cut off', async (context) => {
+  const network = await startNetwork(context, { a: [], b: [] });
+  const { rpc } = await front(network, { blockTime: '500ms' });
+  await network.isolate(network.node('a'));
+  const { hex, txid } = spend(network.coins.pop()!);
+  await rpc('sendrawtransaction', [hex]);
+  for (const node of network.nodes)
+    await expect.poll(() => node.call('getrawmempool')).toEqual([txid]);
 });
 
 it('serves litecoin-cli unchanged, with a key as its password and a wallet on one node', async (context) => {

@@ -12,6 +12,7 @@ import {
   valueOf,
   type RpcRequest,
 } from '../jsonrpc/index.js';
+import { viewOf } from '../jsonrpc/json-text.js';
 import { pathOf } from '../normalize-path.js';
 import type { Refusal } from '../refusal.js';
 import { errors, isHash, isHeight, type BitcoinCall, type Hints } from './bitcoin-call.js';
@@ -63,9 +64,17 @@ function classifyCall(
   const allowing = settings.routes.find(({ match }) => match.text.toLowerCase() === name);
   const route = method || allowing || isWalletMethod(name) ? name : 'other';
   if (rule?.kind === 'deny' || (method?.isSlow && !allowing)) {
- return rpcCall(rpc, request, 'denied', route);
-}
+    return rpcCall(rpc, request, 'denied', route);
+  }
   if (method) return chainCall(rpcCall(rpc, request, method.kind, route), method, settings);
+  if (name === 'listwallets') {
+    // A node would list its own, which may be neither all of the pool's nor open to clients.
+    const answer = resultAnswer(
+      rpc,
+      viewOf(Buffer.from(JSON.stringify([...settings.wallets.keys()]))),
+    );
+    return { ...rpcCall(rpc, request, 'timeless', name), answer };
+  }
   if (isWalletMethod(name) || (allowing && wallet !== undefined)) {
     return walletCall(rpc, request, wallet, settings.wallets, allowing);
   }
