@@ -1,5 +1,6 @@
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import { Balancer, parseConfig } from '../../balancer/index.js';
 import type { Benchmark } from '../balancing/settings.js';
 import { table } from '../harness/report.js';
@@ -13,13 +14,30 @@ const HOUR_MS = 3_600_000;
 const STEP_MS = 500;
 const SETTLE_MS = 60_000;
 
+/** Sockets and files are real, so virtual time must stand still until the work on them has ended. */
+function watchWork(scope: Scope): () => Promise<void> {
+  let requests = 0;
+  for (const [event, change] of Object.entries({ create: 1, trailers: -1, error: -1 })) {
+    const count = (): void => void (requests += change);
+    subscribe(`undici:request:${event}`, count);
+    scope.defer(() => unsubscribe(`undici:request:${event}`, count));
+  }
+  const isBusy = (): boolean =>
+    requests > 0 || process.getActiveResourcesInfo().some((name) => /^FSReq|^CloseReq/.test(name));
+  return async () => {
+    for (let calmTurns = 0; calmTurns < 3; calmTurns = isBusy() ? 0 : calmTurns + 1) {
+      await setImmediate();
+    }
+  };
+}
+
 /** The calls that a backup gets in `ms` of virtual time, beside a sound node, once it has settled. */
 export function idleCalls(blockTime: number, ms: number): Promise<number> {
   return Scope.run(async (scope) => {
+    const settled = watchWork(scope);
     const clock = new VirtualClock();
-    let [allCalls, backupCalls] = [0, 0];
+    let backupCalls = 0;
     const api: MockApi = (request, node) => {
-      allCalls++;
       if (node.name === 'b') backupCalls++;
       return evmApi(request, node);
     };
@@ -37,11 +55,7 @@ export function idleCalls(blockTime: number, ms: number): Promise<number> {
     const pass = async (span: number): Promise<void> => {
       for (let passed = 0; passed < span; passed += STEP_MS) {
         await clock.runUntil(clock.now() + STEP_MS);
-        // The sockets are real, so time stands still until the probes have ended.
-        for (let seen = -1; seen !== allCalls;) {
-          seen = allCalls;
-          await sleep(1);
-        }
+        await settled();
       }
     };
     await pass(SETTLE_MS);

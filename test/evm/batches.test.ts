@@ -39,7 +39,7 @@ test("a node's limit on batches is kept to when it is set, and learnt when it is
   expect(resultsOf((await told.ask('/', { json: reads(100) })).json)).toEqual([hex(1000)]);
   expect(Math.max(...sizesOf(told.seen))).toBe(10);
 
-  const { ask, seen } = await startEvmPool([0], { limits });
+  const { ask, seen, known } = await startEvmPool([0], { limits });
   let round = 0;
   const largestSent = async () => {
     seen.length = 0;
@@ -48,8 +48,9 @@ test("a node's limit on batches is kept to when it is set, and learnt when it is
     ]);
     return Math.max(...sizesOf(seen));
   };
-  await expect.poll(largestSent).toBeLessThanOrEqual(10);
-  expect(await largestSent()).toBeGreaterThan(1);
+  await largestSent();
+  await expect.poll(() => known('a')).toContain('caps batch at 10');
+  expect(await largestSent()).toBe(10);
 });
 
 test('each call of a packed request is retried, or fails, by itself', async () => {

@@ -81,6 +81,16 @@ test('a node that alters balances is outvoted where a route asks for agreement',
   expect(resultsOf(await times(20, () => rpc('eth_getBalance', ACCOUNT)))).toEqual([hex(1000)]);
 });
 
+test('spot checks find a node that alters some balances', async () => {
+  const { rpc, nodes, node } = await startEvmPool([0, 0, 0], { cache: false, spotChecks: 1 });
+  nodes[0]!.faults = { altersOneIn: 1 };
+  const stateAfterReads = async () => (
+    await times(5, () => rpc('eth_getBalance', ACCOUNT)),
+    node('a').ledgers.main!.state
+  );
+  await expect.poll(stateAfterReads).toMatch(/quarantin/);
+});
+
 test('fields that rightly differ between makes of node do not count, and altered ones do', () => {
   const logs = { method: methodNamed('eth_getlogs') } as EvmCall;
   const of = (text: string) =>

@@ -81,7 +81,11 @@ test.for([true, false])(
       { holes: [40], batch: 8 },
       { lacks: /debug_/, logRange: 50 },
     ];
-    const { ask, nodes, eventKinds } = await startEvmPool([0, 0, 0], { cache, limits });
+    const { ask, nodes, eventKinds } = await startEvmPool([0, 0, 0], {
+      cache,
+      limits,
+      spotChecks: 1,
+    });
     for (const node of nodes) {
       node.api = (request) => {
         const { body, ...answer } = evmApi(request, node);

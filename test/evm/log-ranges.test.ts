@@ -102,7 +102,7 @@ test('parts from both sides of a reorg are never joined', async () => {
     }
     return evmApi(request, node);
   };
-  expect((await pool.rpc('eth_getLogs', range(970, 999))).error.message).toMatch(/reorganised/);
+  expect((await pool.rpc('eth_getLogs', range(970, 999))).error.message).toMatch(/changed branch/);
 });
 
 test('some node can always take a part, and nodes without caps never get very many', () => {

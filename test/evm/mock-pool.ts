@@ -54,7 +54,7 @@ export async function startMockPool(
     node.onRequest = (request) => seen.push({ ...request, node: node.name });
   });
   const listed = nodes.map(({ name, url }) => ({ name, url, ...extras[name] }));
-  const main = { hedge: false, ...pool, blockTime: '1s', nodes: listed };
+  const main = { hedge: false, spotChecks: 0, ...pool, blockTime: '1s', nodes: listed };
   const balancer = await startBalancer({ pools: { main } });
   const settle = () => expect.poll(() => balancer.served()).toBe(ledger.height - Math.min(...lags));
   await settle();

@@ -34,12 +34,12 @@ test('latest is pinned by number when some node ignores a hash', async () => {
 });
 
 test('a recent block goes to a node that has it, and a final one to any', async () => {
-  const { rpc, calls } = await startEvmPool([0, 3, 3], { cache: false });
+  const { rpc, calls } = await startEvmPool([0, 0, 3], { cache: false });
   const recent = await times(20, () => rpc('eth_call', {}, { blockNumber: hex(999) }));
   expect(new Set(recent.map(({ result }) => result))).toEqual(new Set([hex(999)]));
-  expect(nodesOf(calls('eth_call'))).toEqual(['a']);
+  expect(nodesOf(calls('eth_call'))).not.toContain('c');
   await times(60, () => rpc('eth_getBalance', ACCOUNT, '0x5'));
-  expect(nodesOf(calls('eth_getBalance')).length).toBeGreaterThan(1);
+  expect(nodesOf(calls('eth_getBalance'))).toContain('c');
 });
 
 test('safe and finalized follow most nodes, so one that claims more is ignored', async () => {

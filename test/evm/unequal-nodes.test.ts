@@ -117,6 +117,13 @@ test('earliest is the first block that any node has', async () => {
   const { rpc } = await startEvmPool([0], { height: 2100, limits, nodes });
   expect((await rpc('eth_getBlockByNumber', 'earliest', false)).result.number).toBe(hex(2000));
   expect((await rpc('eth_getLogs', { fromBlock: 'earliest' })).result).toHaveLength(202);
+
+  const mixed = await startEvmPool([0, 0], { height: 2100, limits });
+  for (const { result } of await times(10, () =>
+    mixed.rpc('eth_getBlockByNumber', 'earliest', false),
+  )) {
+    expect(result.number).toBe('0x0');
+  }
 });
 
 test('proofs at latest work on a node that proves only its head, as it moves on', async () => {

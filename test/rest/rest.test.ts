@@ -33,7 +33,7 @@ const startCosmos = (lags: number[]) =>
   startMockPool(cosmosApi, lags, { ...examplePool('cosmos.yaml'), nodes: {} });
 
 test('Lisk: a height that was read is found, and a final block is cached', async () => {
-  const { ask, forge, seen } = await startLisk([0, 3, 3]);
+  const { ask, forge, seen } = await startLisk([0, 0, 3]);
   for (const { json } of await twenty(() => ask('/api/node/info'))) {
     expect(json.data.height).toBe(1000);
   }

@@ -1,9 +1,9 @@
 // Finds out what a node can do, with requests that hold nothing that a client wrote.
 import type { Capability, Head, NodeClient } from '../adapter.js';
-import { field } from '../answer.js';
+import { field, jsonOf } from '../answer.js';
 import { callNode } from '../jsonrpc/ask-node.js';
 import { codes } from '../jsonrpc/envelope.js';
-import { valueOf } from '../jsonrpc/json-text.js';
+import { itemsOf, valueOf } from '../jsonrpc/json-text.js';
 import { oldestKept, type Evidence } from '../oldest-kept.js';
 import { toQuantity } from './block-ref.js';
 import { causeOf } from './errors.js';
@@ -13,6 +13,8 @@ import { NOBODY, transactionsOf } from './prober.js';
 
 /** A wider scan could be real work for a node. It is above every cap in common use. */
 const WIDEST_TRIED = 200_000;
+/** The balancer packs fewer calls than this. */
+const LONGEST_BATCH_TRIED = 64;
 
 class Inconclusive extends Error {}
 
@@ -23,7 +25,8 @@ export async function checkCapability(
 ): Promise<number | undefined> {
   try {
     if (kind === 'feature') return await hasMethod(node, name);
-    if (kind === 'cap') return name === LOG_RANGE ? await logRangeCap(node, height) : undefined;
+    if (kind === 'cap')
+      return await (name === LOG_RANGE ? logRangeCap(node, height) : batchCap(node));
     const look = LOOKS[name as HistoryKind] as Look | undefined;
     return look && (await oldestKept(height, (at) => look(node, toQuantity(at))));
   } catch (error) {
@@ -49,16 +52,39 @@ async function hasMethod(node: NodeClient, name: string): Promise<number | undef
   return cause === 'no-method' ? 0 : 1;
 }
 
-async function logRangeCap(node: NodeClient, head: number): Promise<number | undefined> {
-  const takes = async (blocks: number): Promise<boolean> => {
+function logRangeCap(node: NodeClient, head: number): Promise<number | undefined> {
+  return largestTaken(Math.min(head + 1, WIDEST_TRIED), async (blocks) => {
     const range = { fromBlock: toQuantity(head - blocks + 1), toBlock: toQuantity(head) };
     const { error } = await callNode(node, 'eth_getLogs', { ...range, address: NOBODY });
     const cause = error && causeOf(error);
     // An error for pruned blocks says nothing of a cap.
     if (cause && cause !== 'too-much' && cause !== 'unknown') throw new Inconclusive();
     return !error;
-  };
-  let [taken, refused] = [1, Math.min(head + 1, WIDEST_TRIED)];
+  });
+}
+
+function batchCap(node: NodeClient): Promise<number | undefined> {
+  return largestTaken(LONGEST_BATCH_TRIED, async (length) => {
+    // A single call is never sent as a batch.
+    if (length === 1) return true;
+    const batch = Array.from({ length }, (_, id) => ({
+      jsonrpc: '2.0',
+      id,
+      method: 'eth_chainId',
+      params: [],
+    }));
+    const answer = await node.post('/', batch);
+    if (answer.status === 429 || answer.status >= 500) throw new Inconclusive();
+    return field(field(jsonOf(answer), length - 1), 'result') !== undefined;
+  });
+}
+
+/** The largest size that a node takes, or Infinity if it takes `most`. */
+async function largestTaken(
+  most: number,
+  takes: (size: number) => Promise<boolean>,
+): Promise<number | undefined> {
+  let [taken, refused] = [1, most];
   if (!(await takes(taken))) return undefined;
   if (await takes(refused)) return Infinity;
   while (refused - taken > 1) {
@@ -81,12 +107,20 @@ const LOOKS: Record<HistoryKind, Look> = {
   blocks: async (node, block) => ((await blockAt(node, block)) ? 'kept' : 'gone'),
 
   async logs(node, block) {
-    const logs = await attempt(node, 'eth_getLogs', { fromBlock: block, toBlock: block });
-    if (!Array.isArray(logs)) return 'gone';
-    if (logs.length > 0) return 'kept';
-    // The header's bloom filter is all zeros only if the block had no logs.
+    const { result, error } = await callNode(node, 'eth_getLogs', {
+      fromBlock: block,
+      toBlock: block,
+    });
+    if (error) {
+      const cause = causeOf(error);
+      // A bound on logs turns answers into errors, so it must not rest on a guess.
+      if (cause === 'pruned' || cause === 'no-block') return 'gone';
+      if (cause !== 'too-much') throw new Inconclusive();
+    }
+    if (error ?? itemsOf(result)?.length) return 'kept';
+    // The header's bloom filter is all zeros for no logs, and all ones on chains that keep none.
     const bloom = field(await blockAt(node, block), 'logsBloom');
-    return typeof bloom === 'string' && /^0x0*$/.test(bloom) ? 'blank' : 'gone';
+    return typeof bloom === 'string' && /^0x(0*|f*)$/.test(bloom) ? 'blank' : 'gone';
   },
 
   async transactions(node, block) {

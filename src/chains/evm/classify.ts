@@ -81,7 +81,7 @@ export class Classifier {
     if (method.role === 'send-and-wait') call.longPoll = true;
     this.routeByBlocks(call, needs);
     if (this.followsSend(call)) call.about = MEMPOOL;
-    else if (method.shared) shareAnswers(call, params);
+    else if (method.shared && !call.isEarliest) shareAnswers(call, params);
     if (maySplit) this.planSplit(call, needs, request);
     return call;
   }
@@ -96,8 +96,8 @@ export class Classifier {
     const { method, rpc } = call;
     const refs = method.role === 'constant' ? [0] : needs.refs;
     const heights = refs.filter((ref) => typeof ref === 'number');
-    // `earliest` is whatever a node starts at, so the node that keeps the most should say.
-    const oldest = refs[0] === 'earliest' ? 0 : Math.min(...heights);
+    const oldest = Math.min(...heights);
+    call.isEarliest = refs[0] === 'earliest';
     if (method.history && oldest < Infinity) call.history = { kind: method.history, from: oldest };
     // A filter is meant to wait for blocks to come.
     if (method.role === 'new-filter') return;

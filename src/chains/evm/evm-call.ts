@@ -8,6 +8,8 @@ export interface EvmCall extends RpcCall {
   method: Method;
   /** How far below the served height its oldest block was on arrival. Negative when above it. */
   depth?: number;
+  /** It names `earliest`, which is whatever block a node starts at. */
+  isEarliest?: boolean;
 }
 
 /** Makes a call that the adapter needs in order to answer a client's. No rules apply to it. */

@@ -47,7 +47,10 @@ function judgeResult(call: EvmCall, result: string, mempool: Mempool): Verdict {
   if (result === 'null') return judgeNull(call, mempool);
 
   const named = call.method.gives && blockNamedBy(result, call.method.gives === 'block');
-  const mayBePruned = mayLackItems(call, result, named?.fixedAt) ? call.method.history : undefined;
+  const isInDoubt = call.isEarliest
+    ? named?.fixedAt !== 0
+    : mayLackItems(call, result, named?.fixedAt);
+  const mayBePruned = isInDoubt ? call.method.history : undefined;
   // A list of logs tells of its first block, which is the call's own only when it asks for one.
   const isOwnBlock = !call.method.ranged || call.byBlockId === true || call.size?.amount === 1;
   if (named && isOwnBlock && !(call.fixed && named.fixedAt !== call.height)) {

@@ -1,11 +1,13 @@
 import type { Answer } from '../answer.js';
 import type { PartCaller } from '../call.js';
 import { codes, RpcError } from '../jsonrpc/envelope.js';
-import { bytesOf } from '../jsonrpc/json-text.js';
+import { bytesOf, valueOf } from '../jsonrpc/json-text.js';
 import { addressTo, errorAnswer, replyOf, resultAnswer } from '../jsonrpc/reply.js';
 import { withHeight, type BlockNeeds } from './block-needs.js';
+import type { BlockRef } from './block-ref.js';
 import { causeOf } from './errors.js';
 import type { EvmCall, MakePart } from './evm-call.js';
+import { toHead } from './prober.js';
 
 /** The name of a node's cap on the blocks in one `eth_getLogs`. */
 export const LOG_RANGE = 'logRange';
@@ -59,7 +61,7 @@ export class LogRange {
   private guesses = 0;
   /** An answer that stands for the whole: an error, or that of the only part. */
   private outright: Answer | undefined;
-  private readonly whole: Span;
+  private whole: Span | undefined;
 
   constructor(
     private readonly call: EvmCall,
@@ -67,20 +69,24 @@ export class LogRange {
     private readonly parts: PartCaller,
     private readonly makePart: MakePart,
     private readonly maxParts: number,
-  ) {
-    const [from = 0, to = 0] = needs.refs.map((ref) =>
-      typeof ref === 'number' ? ref : ref === 'earliest' ? 0 : parts.height,
-    );
-    this.whole = { from, to };
-  }
+  ) {}
 
   async read(): Promise<Answer> {
-    const { whole, parts, call } = this;
+    const { parts, call } = this;
+    const ends = await Promise.all(this.needs.refs.map((ref) => this.heightOf(ref)));
+    const [from = 0, to = 0] = ends;
+    const whole = (this.whole = { from, to });
     // A node says what is wrong with a range that is upside down or ends past the head.
     const size = whole.to > parts.height ? Infinity : partSize(lengthOf(whole), this.caps());
     this.plan(whole, size);
     await this.runParts();
     return this.outright ? addressTo(call.rpc, this.outright) : this.join();
+  }
+
+  private async heightOf(ref: BlockRef): Promise<number> {
+    if (ref !== 'earliest') return typeof ref === 'number' ? ref : this.parts.height;
+    const first = this.makePart('eth_getBlockByNumber', ['"earliest"', 'false']);
+    return toHead(valueOf(replyOf((await this.parts.ask(first)).answer)?.result))?.height ?? 0;
   }
 
   private caps(): number[] {
@@ -113,9 +119,7 @@ export class LogRange {
   private async readPart(span: Span): Promise<void> {
     const { method, rpc } = this.call;
     const upTo = withHeight(method, this.needs.params, 1, span.to);
-    // Left as a tag, `earliest` is the first block of whichever node keeps the most.
-    const isFromEarliest = span.from === 0 && this.needs.refs[0] === 'earliest';
-    const params = isFromEarliest ? upTo : withHeight(method, upTo, 0, span.from);
+    const params = withHeight(method, upTo, 0, span.from);
     const { answer, outcome } = await this.parts.ask(this.makePart(rpc.method, params));
     const { result, error } = replyOf(answer) ?? {};
     if (span === this.whole && result !== undefined) {
