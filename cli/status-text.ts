@@ -56,7 +56,7 @@ export function describeStatus({ at, pools, warnings, events, health }: Status):
 }
 
 function describePool(pool: PoolStatus, now: number): string[] {
-  const { name, chain, policy, ledgers, nodes, traffic, verdict, clients } = pool;
+  const { name, chain, policy, ledgers, nodes, traffic, verdict, clients, writes } = pool;
   const served = ledgers.map((ledger) => `${ledger.name} at ${ledger.servedHeight ?? '-'}`);
   const rows = nodes.map((node) => [
     node.name,
@@ -76,9 +76,10 @@ function describePool(pool: PoolStatus, now: number): string[] {
       ? 'No requests in the last 10 s'
       : `${traffic.perSecond.toFixed(1)} requests a second, ${percent(traffic.failedRatio)} failed, ` +
         `median ${ms(traffic.medianMs)}, p99 ${ms(traffic.p99Ms)}`;
+  const written = `Writes: ${writes.pending} pending, ${writes.confirmed} confirmed, ${writes.lost} lost`;
   return [
     table(
-      `Pool ${name} (${chain}, ${policy}), heights: ${served.join(', ')}\n${rates}`,
+      `Pool ${name} (${chain}, ${policy}), heights: ${served.join(', ')}\n${rates}\n${written}`,
       ['node', 'state', ...ledgers.map((ledger) => ledger.name), ...load],
       rows,
     ),
@@ -86,7 +87,7 @@ function describePool(pool: PoolStatus, now: number): string[] {
     section('Notes', nodes.flatMap(remarks)),
     table(
       'Clients',
-      ['client', 'node time', 'a second', 'limited'],
+      ['client', 'node time', 'a second', 'limited', 'in flight', 'waiting'],
       clients
         .slice(0, CLIENTS_SHOWN)
         .map((client) => [
@@ -94,6 +95,8 @@ function describePool(pool: PoolStatus, now: number): string[] {
           percent(client.nodeTimeRatio),
           client.perSecond.toFixed(1),
           client.limitedPerSecond.toFixed(1),
+          String(client.inFlight),
+          String(client.waiting),
         ]),
     ),
     outlookTable(nodes),
@@ -114,7 +117,14 @@ function outlookTable(nodes: readonly NodeStatus[]): string {
   return table('Residual load expected in the coming hours', ['node', ...hours], rows);
 }
 
-function remarks({ name, drained, verdict, notes, anomalies }: NodeStatus): string[] {
-  const texts = [...anomalies.map(({ message }) => message), ...notes];
-  return [...(drained ? [verdict.reason] : []), ...texts.map((text) => `${name}: ${text}`)];
+function remarks(node: NodeStatus): string[] {
+  const { name, drained, verdict, notes, anomalies, capabilities, budget } = node;
+  const known = capabilities.map(({ description }) => description).join(', ');
+  const allowed = budget?.perDay ? ` of its ${budget.perDay}` : '';
+  return [
+    drained && verdict.reason,
+    known !== '' && `${name} ${known}`,
+    budget && `${name} has been sent ${budget.spentToday}${allowed} requests today`,
+    ...[...anomalies.map(({ message }) => message), ...notes].map((text) => `${name}: ${text}`),
+  ].filter((line) => typeof line === 'string');
 }

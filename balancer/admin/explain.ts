@@ -40,14 +40,15 @@ export interface Explanation extends RequestSummary {
   readonly parts: readonly Explanation[];
 }
 
+/** Several refusals can share a code. Of those, the first is the usual one. */
+const REFUSALS = Object.values({ ...refusals, ...serverRefusals }).reverse();
+
 const ENDINGS = new Map([
+  ...REFUSALS.map(({ code, message }) => [code, `The balancer refused it: ${message}.`] as const),
   ['', 'It is still under way.'],
   ['cancelled', 'The client left before the reply.'],
   ['cut-off', 'The reply was cut off part way.'],
   ['preflight', 'The balancer granted this CORS preflight itself.'],
-  ...Object.values({ ...refusals, ...serverRefusals }).map(
-    ({ code, message }) => [code, `The balancer refused it: ${message}.`] as const,
-  ),
 ]);
 
 export function summarize(trace: Trace, clock: Clock): RequestSummary {
@@ -67,7 +68,7 @@ export function summarize(trace: Trace, clock: Clock): RequestSummary {
     node: trace.node ?? null,
     height: trace.height < 0 ? null : trace.height,
     ms,
-    summary: describeEnding(trace),
+    summary: describeEnding(trace) + describeForecast(trace),
   };
 }
 
@@ -87,10 +88,9 @@ export function explain(trace: Trace, clock: Clock): Explanation {
   };
 }
 
-function describeEnding({ kind, source, node = 'a node', height, outcome, status }: Trace): string {
+function describeEnding({ kind, source, node = 'a node', height, outcome }: Trace): string {
   const known = ENDINGS.get(outcome);
   if (known !== undefined) return known;
-  if (source === 'balancer' && status >= 400) return `The balancer refused it (${outcome}).`;
   if (kind === 'batch') return 'It was a batch, and each call was routed by itself.';
   const basis = height < 0 ? '' : ` at height ${height}`;
   return {
@@ -99,4 +99,11 @@ function describeEnding({ kind, source, node = 'a node', height, outcome, status
     merged: `It shared the answer that ${node} gave to an equal request${basis}.`,
     balancer: `The balancer answered by itself${basis}.`,
   }[source];
+}
+
+/** Says so when the forecast, rather than anything that had happened yet, kept it from a node. */
+function describeForecast({ attempts: [first] }: Trace): string {
+  const avoided = [...(first?.setAside ?? [])].filter(([, why]) => why === 'forecast');
+  if (avoided.length === 0) return '';
+  return ` A forecast decided: it foresaw a slowdown on ${avoided.map(([node]) => node).join(' and ')}.`;
 }

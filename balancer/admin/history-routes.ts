@@ -19,7 +19,16 @@ const GROUPS = {
   operations: { kinds: OPERATION_KINDS },
   anomalies: { kinds: ['anomaly'] },
   integrity: {
-    kinds: ['disagreement', 'quarantined', 'write-lost', 'reorg', 'rollback', 'abandoned'],
+    kinds: [
+      'disagreement',
+      'quarantined',
+      'write-lost',
+      'write-found',
+      'writes-dropped',
+      'reorg',
+      'rollback',
+      'abandoned',
+    ],
   },
   denials: { kinds: ['denial'] },
 } satisfies Record<string, Partial<EventQuery>>;

@@ -1,15 +1,18 @@
 import type { LoadedConfig } from '../../src/config/load-config.js';
-import type { HistoryStore } from '../../src/store/history-store.js';
 import type { Traces } from '../proxy/trace.js';
+import type { MemoryBudget } from '../server/memory-budget.js';
 import type { Monitor, MonitorHost } from './monitor.js';
 
 /** What the admin listener needs of the balancer. */
 export interface AdminHost extends MonitorHost {
   readonly config: LoadedConfig;
   readonly monitor: Monitor;
-  readonly store: HistoryStore;
   /** What is wrong with the balancer itself, in plain words. */
   readonly problems: readonly string[];
   readonly denials: { add(denial: string): void };
-  readonly gateway: { readonly traces: Traces; readonly inFlight: number };
+  readonly gateway: {
+    readonly traces: Traces;
+    readonly inFlight: number;
+    readonly memory: MemoryBudget;
+  };
 }

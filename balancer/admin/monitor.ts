@@ -3,6 +3,7 @@ import type { Call } from '../../src/chains/call.js';
 import { repeat, type Clock, type Timer } from '../../src/clock.js';
 import { formatDuration } from '../../src/duration.js';
 import type { RecordEvent } from '../../src/events.js';
+import type { HistoryStore } from '../../src/store/history-store.js';
 import type { HealthService } from '../health/health-service.js';
 import type { Planner } from '../health/planning/planner.js';
 import type { AccessObserver } from '../proxy/incoming.js';
@@ -12,6 +13,7 @@ import { RequestLog } from './traffic/request-log.js';
 import { Traffic } from './traffic/traffic.js';
 import { Conditions, type Change, type Condition, type Symptom } from './verdict/conditions.js';
 import { factsOf, type PoolFacts } from './verdict/facts.js';
+import { incidentSymptoms } from './verdict/incidents.js';
 import { isAway, nodeSymptoms } from './verdict/node-symptoms.js';
 import { PauseWatch } from './verdict/pause-watch.js';
 import { poolSymptoms } from './verdict/pool-symptoms.js';
@@ -22,6 +24,7 @@ export interface MonitorHost {
   readonly pools: readonly Pool[];
   readonly health: HealthService;
   readonly planner: Planner;
+  readonly store: HistoryStore;
   /** False while it would refuse every read, whatever state the nodes are in. */
   readonly takesTraffic: boolean;
 }
@@ -122,17 +125,22 @@ export class Monitor implements AccessObserver {
       for (const ledger of errors.keys()) if (isAway(node.ledgers[ledger])) errors.delete(ledger);
       return nodeSymptoms(node, pool, errors);
     });
-    return [...ofNodes, ...poolSymptoms(pool, traffic.pools.of(pool.name), host.takesTraffic)];
+    return [
+      ...ofNodes,
+      ...poolSymptoms(pool, traffic.pools.of(pool.name), host.takesTraffic),
+      ...incidentSymptoms(pool.name, host.store.recentEvents(Infinity), host.clock.wall()),
+    ];
   }
 
   private announce(changes: readonly Change[]): void {
     if (changes.length === 0) return;
     const unwell = new Set(this.conditions.list().map(({ node }) => node));
     for (const change of changes) {
-      const { kind, reason, ending, pool, ledger, node } = change.symptom;
+      const { kind, reason, ending, isOnRecord, pool, ledger, node } = change.symptom;
       if (ending === undefined) continue;
-      if (change.type === 'began') this.host.record({ kind, message: reason, pool, ledger, node });
-      else {
+      if (change.type === 'began') {
+        if (!isOnRecord) this.host.record({ kind, message: reason, pool, ledger, node });
+      } else {
         // A node has recovered only once nothing at all is wrong with it.
         const isWell = node === undefined || !unwell.has(node);
         const message = `${ending}, after ${formatDuration(change.lastedMs)}`;

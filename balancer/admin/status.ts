@@ -1,8 +1,9 @@
 import { MAIN } from '../../src/chains/adapter.js';
 import type { FleetEvent } from '../../src/events.js';
 import type { HealthStatus } from '../health/health-service.js';
+import type { Pool } from '../proxy/pool.js';
+import { clientsOf, type ClientStatus } from './clients.js';
 import type { AdminHost } from './host.js';
-import type { ClientShare } from './traffic/client-shares.js';
 import type { NodeTraffic, RecentTraffic, Traffic } from './traffic/traffic.js';
 import type { Condition } from './verdict/conditions.js';
 import type { LedgerFacts, NodeFacts, PoolFacts, ReplicaFacts } from './verdict/facts.js';
@@ -28,7 +29,7 @@ export interface PoolStatus extends Omit<PoolFacts, 'nodes'> {
   /** The reasons of the conditions that are the pool's own. */
   readonly warnings: readonly string[];
   readonly traffic: RecentTraffic;
-  readonly clients: readonly ClientShare[];
+  readonly clients: readonly ClientStatus[];
   readonly nodes: readonly NodeStatus[];
 }
 
@@ -45,7 +46,6 @@ export interface Status {
 
 const EVENTS_SHOWN = 50;
 const DENIALS_SHOWN = 10;
-const CLIENTS_SHOWN = 20;
 
 export function statusOf(host: AdminHost): Status {
   const { monitor } = host;
@@ -56,7 +56,10 @@ export function statusOf(host: AdminHost): Status {
   return {
     at: host.clock.wall(),
     ready: host.takesTraffic && isReady(pools.flatMap(({ ledgers }) => ledgers)),
-    pools: pools.map((pool) => poolStatus(pool, conditionsOf(pool), monitor.traffic)),
+    pools: pools.map((pool, index) => ({
+      ...poolStatus(pool, conditionsOf(pool), monitor.traffic),
+      clients: clientsOf(host.pools[index] as Pool, host),
+    })),
     warnings: [...host.problems, ...monitor.warnings, ...health.warnings],
     health,
     events: timeline(host.store.recentEvents(Infinity)),
@@ -80,7 +83,7 @@ function poolStatus(
   pool: PoolFacts,
   conditions: readonly Condition[],
   traffic: Traffic,
-): PoolStatus {
+): Omit<PoolStatus, 'clients'> {
   const totalResidual = pool.nodes.reduce((sum, { forecast }) => sum + (forecast[0] ?? 0), 0);
   const nodes = pool.nodes.map((node): NodeStatus => {
     const ledgers = Object.fromEntries(
@@ -99,7 +102,6 @@ function poolStatus(
       residualRatio: next === undefined ? null : next / totalResidual || 0,
     };
   });
-  const counted = traffic.pools.of(pool.name);
   return {
     ...pool,
     verdict: poolVerdict(pool, conditions),
@@ -107,8 +109,7 @@ function poolStatus(
     warnings: conditions
       .filter(({ node, clearing }) => node === undefined && !clearing)
       .map(({ reason }) => reason),
-    traffic: counted.recent,
-    clients: counted.clients.list().slice(0, CLIENTS_SHOWN),
+    traffic: traffic.pools.of(pool.name).recent,
     nodes,
   };
 }

@@ -3,10 +3,13 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, it, type TestContext } from 'vitest';
 import { parse } from 'yaml';
+import { storePast } from '../plan/support.js';
+import { startFleet } from '../simulator/fleet.js';
 import { BALANCE } from '../support/asch-pool.js';
+import { poolOf, startBalancer } from '../support/balancer.js';
 import { scratchDir } from '../support/cli.js';
 import { needProgram } from '../support/programs.js';
-import { scrape, startWatchedPool } from './support.js';
+import { AGENTS, scrape, startAgent } from './support.js';
 
 const shipped = (name: string) => resolve('deploy/monitoring', name);
 const rules: { alert: string; expr: string }[] = parse(readFileSync(shipped('alerts.yaml'), 'utf8'))
@@ -26,9 +29,25 @@ function scratchFile(content: object) {
   return file;
 }
 
+/** A scrape that has a series of every metric. */
 async function busyScrape() {
-  const lb = await startWatchedPool();
-  await lb.answerers(BALANCE, 3);
+  const dir = scratchDir();
+  storePast(dir, { days: 1, demand: () => 10 });
+  const { nodes } = await startFleet(3);
+  const [a, ...others] = poolOf(nodes).nodes;
+  const main = {
+    chain: 'asch',
+    plan: { nodeCapacity: 100 },
+    nodes: [{ ...a, budget: { perDay: 1e7 } }, ...others],
+  };
+  const clients = [{ name: 'ward', addresses: ['127.0.0.1'] }];
+  const lb = await startBalancer({ ...AGENTS, dataDir: dir, clients, pools: { main } }, { dir });
+  await startAgent(lb.balancer.urls.agents, 'a');
+  await Promise.all([nodes[2]!.stop(), lb.balancer.planner.refresh()]);
+  await lb.ask(BALANCE);
+  await expect
+    .poll(() => [lb.status().health.accuracy.length, lb.node('c').state])
+    .toEqual([1, 'down']);
   lb.balancer.health.node('a').outlook = [0.5];
   return scrape(lb.admin);
 }
@@ -39,15 +58,15 @@ it('uses only names and labels that are exported, and documents every one', asyn
     const names = query.match(/chainvane_\w+/g) ?? [];
     const seriesOf = (name: string) => samples.filter((line) => line.split(/[{ ]/)[0] === name);
     for (const name of names) expect(seriesOf(name), name).not.toEqual([]);
-    const grouped = [...query.matchAll(/(?:by|without) \((.*?)\)/g)].flatMap(([, list]) =>
+    const grouped = [...query.matchAll(/(?:by|without|ignoring) \((.*?)\)/g)].flatMap(([, list]) =>
       list!.split(', '),
     );
-    for (const label of [...grouped, ...(query.match(/\w+(?==[~"])/g) ?? [])]) {
+    for (const label of [...grouped, ...(query.match(/\w+(?=!?=[~"])/g) ?? [])]) {
       if (label === 'instance' || label === 'job') continue;
       expect(names.flatMap(seriesOf).join(), query).toMatch(new RegExp(`[{,]${label}="`));
     }
   }
-  const documented = readFileSync('docs/monitoring.md', 'utf8');
+  const documented = readFileSync('docs/operations.md', 'utf8');
   for (const name of text.match(/(?<=# TYPE chainvane_)\w+/g)!)
     expect(documented).toContain(`\`${name}\``);
 });
@@ -64,37 +83,53 @@ it('passes the lint of promtool', async (context) => {
 });
 
 const LEDGER = '{pool="p",ledger="main"}';
-const state = (node: string, name: string) =>
-  `chainvane_node_state{pool="p",ledger="main",node="${node}",state="${name}"}`;
+const condition = (kind: string, node = '', severity = 'bad') =>
+  `chainvane_condition{pool="p",ledger="main",node="${node}",kind="${kind}",severity="${severity}"}`;
+const lasting = (kind: string, node = '') => ({ [condition(kind, node)]: '_x31 1x30' });
 
 /** Series that are well for 30 minutes and then go wrong, by the alert that should follow. */
 const FAULTS: Record<string, Record<string, string>> = {
   BalancerDown: { 'up{job="chainvane"}': '1x30 0x30' },
-  LedgerNotServing: { [`chainvane_ledger_serving${LEDGER}`]: '1x30 0x30' },
+  LedgerNotServing: lasting('not-serving'),
   RequestsFailing: {
-    'chainvane_request_failures_total{pool="p"}': '0+1x30 30+10x30',
-    'chainvane_requests_total{pool="p",route="r",outcome="good"}': '0+100x60',
+    // A burst of failures that is followed by silence wakes nobody.
+    [condition('failing')]: '_x21 1x40',
+    [condition('failing', '', 'warn')]: '_x31 1x30',
+    'chainvane_request_failures_total{pool="p"}': '0x20 5x9 5+10x30',
   },
-  ChainHalted: { [`chainvane_ledger_idle_blocks${LEDGER}`]: '1x30 1+6x30' },
+  NoWriter: lasting('no-writer'),
+  WriteLost: lasting('write-lost'),
+  WritesStuck: {
+    'chainvane_writes_pending{pool="p"}': '3x60',
+    'chainvane_writes_confirmed_total{pool="p"}': '0+1x30 30x30',
+  },
+  ChainHalted: lasting('halted'),
   WriteOutcomeUnknown: {
     'chainvane_requests_total{route="r",outcome="outcome-unknown"}': '_x45 1x15',
   },
   ServedBlocksReversed: { [`chainvane_ledger_reversals_total${LEDGER}`]: '3x45 4x15' },
-  SingleCopy: {
-    [`chainvane_ledger_holders${LEDGER}`]: '2x30 1x30',
-    [state('a', 'healthy')]: '1x60',
-    [state('b', 'drained')]: '1x60',
+  Disagreement: lasting('disagreement'),
+  NodeQuarantined: lasting('quarantined', 'a'),
+  SingleCopy: lasting('single-copy'),
+  NodeOffChain: lasting('forked', 'a'),
+  NodeUnavailable: {
+    [condition('down', 'a')]: '_x36 1x7 stale',
+    [condition('booting', 'a', 'warn')]: '_x44 1x16',
   },
-  NodeOffChain: { [state('a', 'forked')]: '_x31 1x30' },
-  NodeUnavailable: { [state('a', 'down')]: '_x36 1x7 stale', [state('a', 'booting')]: '_x44 1x16' },
-  AgentSilent: {
-    'chainvane_node_agent_up{node="a"}': '1x30 0x30',
-    'chainvane_node_agent_up{node="b"}': '0x60',
+  NodeBusy: lasting('busy', 'a'),
+  NodeMemoryRising: lasting('memory', 'a'),
+  BudgetRunningOut: lasting('budget', 'a'),
+  AgentSilent: lasting('agent-silent', 'a'),
+  NodeAnomaly: lasting('anomaly', 'a'),
+  ModuleWarning: lasting('module-warning', 'a'),
+  HeadroomShortage: lasting('headroom'),
+  ClientLimited: {
+    'chainvane_client_limited_total{client="c"}': '0+1x30 30+50x30',
+    'chainvane_client_requests_total{client="c"}': '0+100x60',
   },
-  NodeAnomaly: { chainvane_node_anomalies: '0x30 1x30' },
-  HeadroomShortage: { chainvane_pool_headroom_shortage: '0x30 1x30' },
   ModuleDown: { chainvane_module_up: '1x30 0x30' },
   BalancerProblem: { chainvane_problems: '0x30 1x30' },
+  BalancerPaused: { chainvane_paused_seconds_total: '0x45 8x15' },
   BalancerSaturated: { chainvane_event_loop_busy_seconds_total: '0+30x30 900+58x30' },
 };
 

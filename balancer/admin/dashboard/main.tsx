@@ -8,6 +8,7 @@ import type { PageProps } from './pages/page.js';
 import { RequestsPage } from './pages/requests.js';
 import { SignIn } from './pages/sign-in.js';
 import { TimelinePage } from './pages/timeline.js';
+import { WritesPage } from './pages/writes.js';
 import { DrainProvider } from './parts/drain.js';
 import { Header } from './parts/header.js';
 import { PoolCards } from './parts/pool-cards.js';
@@ -15,6 +16,7 @@ import { PoolCards } from './parts/pool-cards.js';
 const PAGES: Record<Route['page'], (props: PageProps) => JSX.Element> = {
   overview: OverviewPage,
   requests: RequestsPage,
+  writes: WritesPage,
   capacity: CapacityPage,
   timeline: TimelinePage,
   node: NodePage,

@@ -8,6 +8,8 @@ export function poolMetrics(pools: readonly PoolStatus[]): Metric[] {
     pools.flatMap((pool) =>
       pool.ledgers.map((ledger): Row => [{ pool: pool.name, ledger: ledger.name }, read(ledger)]),
     );
+  const perPool = (read: (pool: PoolStatus) => Row[1]): Row[] =>
+    pools.map((pool) => [{ pool: pool.name }, read(pool)]);
   return [
     gauge(
       'pool_verdict',
@@ -27,7 +29,27 @@ export function poolMetrics(pools: readonly PoolStatus[]): Metric[] {
     gauge(
       'pool_headroom_shortage',
       'Whether the pool is expected to run short of headroom in the coming hours.',
-      pools.map(({ name, headroomWarning }) => [{ pool: name }, headroomWarning !== undefined]),
+      perPool(({ headroomWarning }) => headroomWarning !== undefined),
+    ),
+    gauge(
+      'writes_pending',
+      'Acknowledged writes that are not in a served block yet.',
+      perPool(({ writes }) => writes.pending),
+    ),
+    counter(
+      'writes_confirmed_total',
+      'Acknowledged writes that reached a served block.',
+      perPool(({ writes }) => writes.confirmed),
+    ),
+    counter(
+      'writes_resent_total',
+      'Times that an overdue or dropped write was sent again.',
+      perPool(({ writes }) => writes.resent),
+    ),
+    counter(
+      'writes_lost_total',
+      'Acknowledged writes that no block took.',
+      perPool(({ writes }) => writes.lost),
     ),
     gauge(
       'ledger_served_height',
@@ -91,6 +113,26 @@ export function nodeMetrics(pools: readonly PoolStatus[]): Metric[] {
       'node_lag_blocks',
       'Blocks under the served height.',
       perReplica(({ lag }) => lag),
+    ),
+    counter(
+      'node_requests_total',
+      'Every request sent to the node, with probes and each call of a batch.',
+      perNode((node) => node.requestsSent),
+    ),
+    gauge(
+      'node_budget_used_ratio',
+      "The part of the node's daily request budget that is spent.",
+      perNode(({ budget }) => budget?.perDay && budget.spentToday / budget.perDay),
+    ),
+    gauge(
+      'node_capability',
+      'Always 1. The labels name a method, history or cap of the node that is known.',
+      nodes.flatMap(({ labels, node }) =>
+        node.capabilities.map(({ kind, name, source }): Row => [
+          { ...labels, kind, name, source },
+          1,
+        ]),
+      ),
     ),
     gauge(
       'node_in_flight',

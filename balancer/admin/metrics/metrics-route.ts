@@ -62,6 +62,12 @@ function ownMetrics(
     ),
     gauge('requests_in_flight', 'HTTP requests under way.', single(gateway.inFlight)),
     gauge(
+      'client_memory_bytes',
+      'What clients make the balancer hold.',
+      single(gateway.memory.used),
+    ),
+    gauge('client_memory_limit_bytes', 'The most that they may.', single(gateway.memory.limit)),
+    gauge(
       'module_up',
       'Whether the health module is running.',
       modules.map(({ name, state }) => [{ module: name }, state === 'running']),

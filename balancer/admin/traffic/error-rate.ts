@@ -9,7 +9,7 @@ export interface Errors {
 export const WINDOW_MS = 10_000;
 /** Under light traffic the window stretches back until it holds this many requests. */
 const ENOUGH_REQUESTS = 20;
-const FORGET_MS = 600_000;
+export const FORGET_MS = 600_000;
 
 /** The share of requests that fail. Silence is no evidence of health, so it changes nothing soon. */
 export class ErrorRate implements Errors {

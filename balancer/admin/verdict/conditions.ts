@@ -22,6 +22,8 @@ export interface Symptom extends Trouble {
   readonly afterMs?: number;
   /** What the timeline says when it is over. Without it, the timeline is left to whoever found it. */
   readonly ending?: string;
+  /** Whoever found it has told the timeline of its start, but will not tell of its end. */
+  readonly isOnRecord?: boolean;
 }
 
 /** A symptom that has lasted, until it has stayed away. */

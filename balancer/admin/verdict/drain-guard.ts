@@ -34,7 +34,8 @@ function readRisk(
   ledger: LedgerFacts,
 ): string | undefined {
   const { name } = ledger;
-  const holds = ({ ledgers }: NodeStatus): boolean => ledgers[name]?.lag === 0;
+  const holds = ({ ledgers }: NodeStatus): boolean =>
+    ledgers[name]?.lag === 0 && ledgers[name].state !== 'quarantined';
   const rest = others.filter((other) => servesWell(other, ledger));
   if (rest.length === 0) {
     if (!others.some(holds)) {

@@ -1,20 +1,26 @@
 // What probes and agents say of a pool, as plain data. The verdict and status read nothing else.
 import { writersOf } from '../../../src/config/pool-schema.js';
 import type { Anomaly, Stall } from '../../../src/health/module.js';
-import { canServe } from '../../consensus/view.js';
-import { writersFor } from '../../proxy/select.js';
 import type { Fleet } from '../../consensus/fleet.js';
 import type { Ledger } from '../../consensus/ledger.js';
 import { describeReplica, type StateAndReason } from '../../consensus/replica-state.js';
 import type { Replica } from '../../consensus/replica.js';
+import { canServe } from '../../consensus/view.js';
 import { headroomWarning } from '../../health/outlook.js';
 import type { Planner } from '../../health/planning/planner.js';
 import type { Pool } from '../../proxy/pool.js';
+import { writersFor } from '../../proxy/select.js';
+import type { WriteCounts } from '../../proxy/write-tracker.js';
+import type { KnownCapability } from '../../upstream/capabilities.js';
+import type { UpstreamNode } from '../../upstream/node.js';
+import { FORGET_MS } from '../traffic/error-rate.js';
 
 export interface ReplicaFacts extends StateAndReason {
   readonly height: number | null;
-  /** Blocks under the served height. Null when it is not on the served branch. */
+  /** Blocks under the served height. Null when it is not on the served branch, or is polled slowly. */
   readonly lag: number | null;
+  /** Routes on which it gives errors while other nodes answer, and is passed over. */
+  readonly failingRoutes: readonly string[];
 }
 
 export interface NodeFacts {
@@ -25,6 +31,14 @@ export interface NodeFacts {
   readonly backup: boolean;
   readonly drained: boolean;
   readonly ledgers: Record<string, ReplicaFacts>;
+  readonly capabilities: readonly KnownCapability[];
+  /** Every request that it was sent, probes included. */
+  readonly requestsSent: number;
+  readonly budget: {
+    readonly perSecond: number | null;
+    readonly perDay: number | null;
+    readonly spentToday: number;
+  } | null;
   /** How far its clock is ahead of the balancer's. */
   readonly clockOffsetMs: number;
   readonly agent: 'none' | 'reporting' | 'silent';
@@ -69,6 +83,8 @@ export interface LedgerFacts {
   readonly blockTimeMs: number;
   /** The time since the served height moved. */
   readonly idleMs: number;
+  /** With no block for this long, the chain seems halted. */
+  readonly haltedAfterMs: number;
   /** How often the served block was given up. */
   readonly reversals: number;
 }
@@ -77,13 +93,14 @@ export interface PoolFacts {
   readonly name: string;
   readonly chain: string;
   readonly policy: string;
-  readonly hasRandomGaps: boolean;
+  /** Acknowledged writes: those pending now, and the rest since the balancer started. */
+  readonly writes: Readonly<WriteCounts> & { readonly pending: number };
   readonly headroomWarning: string | undefined;
   readonly ledgers: readonly LedgerFacts[];
   readonly nodes: readonly NodeFacts[];
 }
 
-export function factsOf({ name, config, adapter, fleet }: Pool, planner: Planner): PoolFacts {
+export function factsOf({ name, config, fleet, writes }: Pool, planner: Planner): PoolFacts {
   const ledgers = [...fleet.ledgers.values()];
   // Idle nodes that are drained or kept in reserve would hide a shortage on the rest.
   const working = fleet.nodes.filter(({ drained, config }) => !drained && !config.backup);
@@ -91,7 +108,7 @@ export function factsOf({ name, config, adapter, fleet }: Pool, planner: Planner
     name,
     chain: config.chain,
     policy: config.policy,
-    hasRandomGaps: adapter.hasRandomGaps ?? false,
+    writes: { pending: writes.pendingCount, ...writes.counts },
     headroomWarning: planner.shortage(name) ?? headroomWarning(working.map(({ health }) => health)),
     ledgers: ledgers.map((ledger) => ledgerFacts(ledger, fleet)),
     nodes: fleet.nodes.map((node, index) => {
@@ -106,6 +123,9 @@ export function factsOf({ name, config, adapter, fleet }: Pool, planner: Planner
         backup: node.config.backup,
         drained: node.drained,
         ledgers: Object.fromEntries(ledgers.map((ledger) => [ledger.name, on(ledger)])),
+        capabilities: node.capabilities.list(),
+        requestsSent: node.budget.total,
+        budget: budgetOf(node),
         clockOffsetMs: node.clockOffset,
         agent: signals.sample ? 'reporting' : health.cores === undefined ? 'none' : 'silent',
         cores: node.cores,
@@ -132,11 +152,19 @@ export function factsOf({ name, config, adapter, fleet }: Pool, planner: Planner
   };
 }
 
-function ledgerFacts(ledger: Ledger, { config }: Fleet): LedgerFacts {
+function budgetOf({ budget: { limits, spentToday } }: UpstreamNode): NodeFacts['budget'] {
+  return limits
+    ? { perSecond: limits.perSecond ?? null, perDay: limits.perDay ?? null, spentToday }
+    : null;
+}
+
+function ledgerFacts(ledger: Ledger, { config, adapter }: Fleet): LedgerFacts {
   const { name, served, view, time, idle } = ledger;
   const writers = writersFor(config, ledger);
   const isAnyNode =
     !writersOf(config, name) && writers.every(({ writeRole }) => writeRole === 'relay');
+  // A few slots are missed on any chain, and one mined block in 160,000 takes twelve times the mean.
+  const longestGap = (adapter.hasRandomGaps ? 12 : 5) * time.blockTime;
   return {
     name,
     servedHeight: served.tip?.head.height ?? null,
@@ -146,6 +174,8 @@ function ledgerFacts(ledger: Ledger, { config }: Fleet): LedgerFacts {
     writers: isAnyNode ? [] : writers.map(({ node }) => node.name),
     blockTimeMs: time.blockTime,
     idleMs: Math.round(idle),
+    // The measured block time is far too short just after nodes have caught up.
+    haltedAfterMs: Math.max(longestGap, 3 * config.blockTime, 3000),
     reversals: served.epoch,
   };
 }
@@ -153,6 +183,16 @@ function ledgerFacts(ledger: Ledger, { config }: Fleet): LedgerFacts {
 function replicaFacts(replica: Replica, ledger: Ledger): ReplicaFacts {
   const { state, reason } = describeReplica(replica, ledger);
   const height = replica.absence ? null : (replica.tip?.head.height ?? null);
-  const lag = replica.height < 0 ? null : Math.max(0, ledger.served.height - replica.height);
-  return { state, reason, height, lag };
+  const lag =
+    replica.height < 0 || replica.isAsleep
+      ? null
+      : Math.max(0, ledger.served.height - replica.height);
+  // The end of a rest proves nothing, so a route counts until the node answers it well.
+  return {
+    state,
+    reason,
+    height,
+    lag,
+    failingRoutes: replica.routeBreakers.resting(ledger.clock.now() - FORGET_MS),
+  };
 }

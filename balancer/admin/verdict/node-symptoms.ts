@@ -11,6 +11,7 @@ const PASSING = new Set(['behind', 'booting', 'syncing', 'resting', 'throttled']
 
 /** Clients can provoke errors, so a few do not count against a node. */
 const FAILING_SHARE = 0.25;
+export const BUDGET_WARNING = 0.8;
 const BUSY_CPU = 0.9;
 const FULL_MEMORY = 0.95;
 /** Longer than the short jobs that routing steps around without anyone's help. */
@@ -22,7 +23,8 @@ export const replicationMs = ({ blockTimeMs }: LedgerFacts): number =>
 
 /** It holds the served block, or lacks only one that is still on its way. */
 export function keepsUp({ state, lag }: ReplicaFacts, ledger: LedgerFacts): boolean {
-  return lag === 0 || (lag === 1 && state !== 'frozen' && ledger.idleMs < replicationMs(ledger));
+  if (state === 'healthy' || lag === 0) return true;
+  return lag === 1 && state !== 'frozen' && ledger.idleMs < replicationMs(ledger);
 }
 
 /** Whether probes show that nothing can be asked of it. */
@@ -66,7 +68,8 @@ function probed(node: NodeFacts, pool: PoolFacts): Sign | undefined {
     afterMs,
     ledger: isEverywhere && alike.length > 1 ? undefined : worst.ledger.name,
     reason: `${node.name} ${isEverywhere ? worst.reason : reasons.join(', and ')}`,
-    ending: `${node.name} passes its probes again`,
+    ending: `${node.name} ${state === 'quarantined' ? 'agrees with the other nodes' : 'passes its probes'} again`,
+    isOnRecord: state === 'quarantined',
   };
 }
 
@@ -92,21 +95,32 @@ function restartOrder(node: NodeFacts, ledger: LedgerFacts, pool: PoolFacts): st
 }
 
 function failing(
-  { name }: NodeFacts,
+  { name, ledgers }: NodeFacts,
   pool: PoolFacts,
   errors: ReadonlyMap<string, Errors>,
 ): Sign | undefined {
-  const [worst] = [...errors].sort(([, a], [, b]) => failedShare(b) - failedShare(a));
-  if (!worst || failedShare(worst[1]) < FAILING_SHARE) return undefined;
-  const [ledger, rate] = worst;
-  return {
+  const sign = (ledger: string, severity: Severity, reason: string): Sign => ({
     topic: 'answers',
     kind: 'failing',
-    severity: 'bad',
+    severity,
     ledger,
-    reason: `${name} failed ${describeErrors(rate, 'requests')}${pool.ledgers.length > 1 ? ` (${ledger})` : ''}`,
+    reason: `${name} ${reason}${pool.ledgers.length > 1 ? ` (${ledger})` : ''}`,
     ending: `${name} has stopped failing requests`,
-  };
+  });
+  const [worst] = [...errors].sort(([, a], [, b]) => failedShare(b) - failedShare(a));
+  if (worst && failedShare(worst[1]) >= FAILING_SHARE) {
+    return sign(worst[0], 'bad', `failed ${describeErrors(worst[1], 'requests')}`);
+  }
+  // Errors on one route would be lost among its good answers on the others.
+  for (const [ledger, { failingRoutes }] of Object.entries(ledgers)) {
+    if (failingRoutes.length === 0) continue;
+    return sign(
+      ledger,
+      'warn',
+      `alone gives errors on ${failingRoutes.slice(0, 3).join(', ')}, and is passed over there`,
+    );
+  }
+  return undefined;
 }
 
 /** Undefined while the host has room. */
@@ -120,7 +134,7 @@ function describeLoad({ cpu, memory, residual, cpuLost }: NodeFacts): string | u
 }
 
 function* reported(node: NodeFacts): Generator<Sign> {
-  const { name, anomalies, penalty, agent, warnings, memoryWarning } = node;
+  const { name, anomalies, penalty, agent, warnings, memoryWarning, budget } = node;
   const sign = (kind: string, reason: string): Sign => {
     return { topic: kind, kind, severity: 'warn', reason: `${name} ${reason}` };
   };
@@ -141,6 +155,10 @@ function* reported(node: NodeFacts): Generator<Sign> {
     const eased = penalty > 0 ? `. It loses ${percent(penalty)} of its traffic` : '';
     const ending = `${name} is no longer heading for its memory limit`;
     yield { ...sign('memory', memoryWarning + eased), ending };
+  }
+  if (budget?.perDay && budget.spentToday >= BUDGET_WARNING * budget.perDay) {
+    const reason = `has used ${percent(budget.spentToday / budget.perDay)} of today's ${budget.perDay} requests`;
+    yield { ...sign('budget', reason), ending: `${name} is within its budget again` };
   }
   // An oddity that costs no traffic is listed with the node, and is no mark against it.
   if (penalty > 0 && (memoryWarning === null || anomalies.length > 0)) {

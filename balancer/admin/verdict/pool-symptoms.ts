@@ -33,7 +33,7 @@ export function poolSymptoms(
       [
         reads(ledger, pool, errors.reads.get(ledger.name), takesTraffic),
         writes(ledger, pool, errors.writes.get(ledger.name)),
-        halted(ledger, pool),
+        halted(ledger),
         singleCopy(ledger, pool),
       ].flatMap((sign) =>
         sign
@@ -53,10 +53,10 @@ export function poolSymptoms(
   }));
 }
 
-/** The copies of a ledger on the nodes that are not drained. */
+/** The copies of a ledger on the nodes that are neither drained nor set aside. */
 function working({ name }: LedgerFacts, { nodes }: PoolFacts): (ReplicaFacts & { node: string })[] {
   return nodes
-    .filter(({ drained }) => !drained)
+    .filter(({ drained, ledgers }) => !drained && ledgers[name]?.state !== 'quarantined')
     .map((node) => ({ ...(node.ledgers[name] as ReplicaFacts), node: node.name }));
 }
 
@@ -86,8 +86,8 @@ function reads(
     const severity = share >= GRAVE_SHARE ? 'bad' : 'warn';
     return { ...base, kind: 'failing', severity, reason, afterMs: FAILING_AFTER_MS };
   }
-  const usable = working(ledger, pool).filter(({ lag }) => lag !== null);
-  if (holders > 0 || usable.some((replica) => keepsUp(replica, ledger))) return undefined;
+  if (holders > 0 || working(ledger, pool).some((replica) => keepsUp(replica, ledger)))
+    return undefined;
   const reason = `${unheld}, so older answers are given, as configured`;
   return { ...base, kind: 'stale', severity: 'warn', reason, ending: 'answers are current again' };
 }
@@ -100,7 +100,7 @@ function writes(
   const { writers, serving } = ledger;
   const base = { topic: 'writes', ending: 'writes are taken again', afterMs: FAILING_AFTER_MS };
   const hasWriter = working(ledger, pool).some(
-    ({ node, lag }) => writers.includes(node) && lag !== null,
+    ({ node, lag, state }) => writers.includes(node) && (lag !== null || state === 'healthy'),
   );
   if (serving && writers.length > 0 && !hasWriter) {
     const reason = `writes cannot reach a block until ${writers.join(' or ')} is back in service`;
@@ -112,10 +112,8 @@ function writes(
   return { ...base, kind: 'failing', severity: share >= GRAVE_SHARE ? 'bad' : 'warn', reason };
 }
 
-function halted({ holders, idleMs, blockTimeMs }: LedgerFacts, pool: PoolFacts): Sign | undefined {
-  // A few slots are missed on any chain. One mined block in 160,000 takes twelve times the mean.
-  const longest = Math.max((pool.hasRandomGaps ? 12 : 5) * blockTimeMs, 3000);
-  if (holders === 0 || idleMs < longest) return undefined;
+function halted({ holders, idleMs, haltedAfterMs }: LedgerFacts): Sign | undefined {
+  if (holders === 0 || idleMs < haltedAfterMs) return undefined;
   const reason = `the chain seems halted, with no new block for ${formatDuration(idleMs)}`;
   return { topic: 'blocks', kind: 'halted', severity: 'warn', reason, ending: 'blocks come again' };
 }

@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'preact/hooks';
 import { withQuery } from './use-query.js';
 
-export const TABS = ['overview', 'requests', 'capacity', 'timeline'] as const;
+export const TABS = ['overview', 'requests', 'writes', 'capacity', 'timeline'] as const;
 
 /** What the address names. It is all in the fragment, so the page works under a proxy's prefix. */
 export interface Route {

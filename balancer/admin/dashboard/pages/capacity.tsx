@@ -5,6 +5,7 @@ import { percent } from '../format.js';
 import { useQuery, withQuery } from '../hooks/use-query.js';
 import { Accuracy } from '../parts/accuracy.js';
 import { Card, NodeLink, Table } from '../parts/basics.js';
+import { Budgets } from '../parts/budgets.js';
 import { Plan } from '../parts/plan.js';
 import type { PageProps } from './page.js';
 
@@ -33,7 +34,10 @@ export function CapacityPage({ status, pool }: PageProps): JSX.Element {
             ])}
           />
         </Card>
-        <Accuracy health={status.health} />
+        <div class="stack">
+          <Budgets nodes={pool.nodes} />
+          <Accuracy health={status.health} />
+        </div>
       </div>
     </>
   );

@@ -8,6 +8,7 @@ import { useQuery } from '../hooks/use-query.js';
 import { hrefOf } from '../hooks/use-route.js';
 import { ErrorBars } from '../parts/accuracy.js';
 import { Badge, Card, Choice, Empty, Figure, Table } from '../parts/basics.js';
+import { Budgets } from '../parts/budgets.js';
 import { Conditions } from '../parts/conditions.js';
 import { DrainButton } from '../parts/drain.js';
 import { useEvents } from '../parts/events.js';
@@ -94,11 +95,15 @@ export function NodePage({ status, pool, route }: PageProps): JSX.Element {
       </div>
       <Load node={node} status={status} />
       <div class="split">
-        <History node={node} status={status} />
+        <div class="stack">
+          <History node={node} status={status} />
+          <Findings node={node} status={status} />
+        </div>
         <div class="stack">
           <Ledgers node={node} status={status} />
+          <Capabilities node={node} status={status} />
+          {node.budget && <Budgets nodes={[node]} />}
           <Forecast node={node} status={status} />
-          <Findings node={node} status={status} />
         </div>
       </div>
     </>
@@ -159,6 +164,21 @@ function Ledgers({ node }: Props): JSX.Element {
           ledger,
           whole(height),
           reason,
+        ])}
+      />
+    </Card>
+  );
+}
+
+function Capabilities({ node }: Props): JSX.Element {
+  return (
+    <Card title="Capabilities">
+      <Table
+        titles={['The node', 'Known from']}
+        empty="It is not known to lack, prune or cap anything."
+        rows={node.capabilities.map(({ description, source }) => [
+          description,
+          source === 'config' ? 'the config' : 'a probe',
         ])}
       />
     </Card>

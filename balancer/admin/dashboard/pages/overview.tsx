@@ -36,7 +36,7 @@ export function OverviewPage(props: PageProps): JSX.Element {
 }
 
 function Figures({
-  pool: { nodes, ledgers, traffic, servedHeight },
+  pool: { nodes, ledgers, traffic, servedHeight, writes },
 }: {
   pool: PoolStatus;
 }): JSX.Element {
@@ -71,9 +71,9 @@ function Figures({
       />
       <Figure title="Served height" value={whole(servedHeight)} note={others.join(', ') || held} />
       <Figure
-        title="In flight"
-        value={whole(nodes.reduce((sum, node) => sum + node.inFlight, 0))}
-        note="at the nodes"
+        title="Pending writes"
+        value={whole(writes.pending)}
+        note={`${whole(writes.lost)} lost`}
       />
     </dl>
   );

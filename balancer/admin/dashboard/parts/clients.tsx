@@ -7,17 +7,21 @@ export function Clients({ pool: { clients } }: { pool: PoolStatus }): JSX.Elemen
   return (
     <Card title="Clients" note="The last ten seconds">
       <Table
-        titles={['Client', 'Share of node time', 'Requests/s', 'Limited/s']}
+        titles={['Client', 'Node time', 'Req/s', 'Limited', 'Waiting', 'Memory']}
         empty="No client has asked anything."
-        rows={clients.map(({ name, nodeTimeRatio, perSecond, limitedPerSecond }) => [
-          name,
-          <span class="inline-bar">
-            <Bar fill={nodeTimeRatio} /> {percent(nodeTimeRatio)}
+        rows={clients.map((client) => [
+          <span class="line client" title={client.name}>
+            {client.name}
           </span>,
-          amount(perSecond),
-          <span class={limitedPerSecond > 0 ? 'alarm' : undefined}>
-            {amount(limitedPerSecond)}
+          <span class="inline-bar" title={`${client.inFlight} in flight`}>
+            <Bar fill={client.nodeTimeRatio} /> {percent(client.nodeTimeRatio)}
           </span>,
+          amount(client.perSecond),
+          <span class={client.limitedPerSecond > 0 ? 'alarm' : undefined}>
+            {percent(client.limitedPerSecond / client.perSecond)}
+          </span>,
+          client.waiting,
+          <span class="line">{amount(Math.round(client.memoryBytes / 2 ** 17) / 8)} MB</span>,
         ])}
       />
     </Card>
