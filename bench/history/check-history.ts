@@ -1,11 +1,20 @@
 import type { Fall, History, Outage, Period, Read } from './history.js';
 
 export interface Violation {
-  readonly kind: 'backwards' | 'mislabelled' | 'doubled' | 'failed' | 'unjustified-fall' | 'stuck';
+  readonly kind:
+    | 'backwards'
+    | 'mislabelled'
+    | 'stray'
+    | 'altered'
+    | 'doubled'
+    | 'vanished'
+    | 'failed'
+    | 'unjustified-fall'
+    | 'stuck';
   readonly detail: string;
 }
 
-/** Falls are stamped by another process, in whole milliseconds. */
+/** A fall is recorded a moment after it happens. */
 const FALL_SLACK_MS = 3;
 
 /** Finds every breach of the guarantees in a history. It trusts nothing that a balancer says. */
@@ -14,7 +23,9 @@ export function checkHistory(history: History): Violation[] {
   return [
     ...[...ledgers].flatMap((ledger) => [...backwardsReads(history, ledger)]),
     ...mislabelledReads(history),
+    ...falseReads(history),
     ...doubledWrites(history),
+    ...vanishedWrites(history),
     ...needlessFailures(history),
     ...unjustifiedFalls(history),
   ];
@@ -52,6 +63,25 @@ function* mislabelledReads(history: History): Generator<Violation> {
   }
 }
 
+/** Where a fall is justified, the branch that was served may be the one that lost. */
+function* falseReads(history: History): Generator<Violation> {
+  for (const read of history.reads) {
+    if (read.flaw === undefined) continue;
+    const mayLose = outagesOf(history, read.ledger, read).some(({ mayFall }) => mayFall);
+    if (read.flaw === 'stray' && mayLose) continue;
+    yield { kind: read.flaw, detail: describe(read) + during(history, read) };
+  }
+}
+
+function* vanishedWrites(history: History): Generator<Violation> {
+  const { missingWrites, reportedWrites, interruptedWrites } = history;
+  for (const { id, name, at } of missingWrites) {
+    if (reportedWrites.has(id) || interruptedWrites.has(id)) continue;
+    const detail = `${name} ${id.slice(0, 12)} is in no block, and was not reported`;
+    yield { kind: 'vanished', detail: detail + during(history, { start: at, end: at }) };
+  }
+}
+
 function* doubledWrites({ appliedWrites }: History): Generator<Violation> {
   const seen = new Set<string>();
   for (const tag of appliedWrites) {
@@ -60,12 +90,12 @@ function* doubledWrites({ appliedWrites }: History): Generator<Violation> {
   }
 }
 
-/** A node that no fault touches is at the chain's tip, so it holds the served height. */
+/** Two nodes that no fault touches keep up, and can vouch for each other. */
 function* needlessFailures(history: History): Generator<Violation> {
   for (const read of history.failedReads) {
     const impaired = outagesOf(history, read.ledger, read).flatMap(({ nodes }) => nodes);
     const healthy = history.nodes.filter((node) => !impaired.includes(node));
-    if (healthy.length === 0) continue;
+    if (healthy.length < 2 || impaired.includes(read.cutOffBy ?? '')) continue;
     const detail = `${read.name} failed (${read.reason}) with ${healthy.join()} healthy`;
     yield { kind: 'failed', detail: detail + during(history, read) };
   }
@@ -98,5 +128,5 @@ function during({ outages }: History, period: Period): string {
     .map(({ fault, nodes, start }) => {
       return `${Math.round(period.start - start)} ms into "${fault}" on ${nodes.join()}`;
     });
-  return faults.map((fault) => `; ${fault}`).join('');
+  return [`, at ${(period.start / 1000).toFixed(3)} s`, ...faults].join('; ');
 }

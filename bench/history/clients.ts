@@ -1,34 +1,39 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dispatcher } from 'undici';
-import { seededRandom } from '../../src/random.js';
+import { seededRandom, type Random } from '../../src/random.js';
 import type { BalancerProcess } from './balancer-process.js';
-import { timestamp, type History } from './history.js';
+import { timestamp, type AcknowledgedWrite } from './history.js';
+import { ReadLog, type Reply } from './read-log.js';
 import { pick, type Operation, type Subject } from './subject.js';
 
 const PAUSE_MS = 10;
+const WRITERS = 4;
+const WRITES_PER_BLOCK = 8;
 
-interface Reply {
-  /** 0 when no whole reply came. */
-  status: number;
-  headers: Dispatcher.ResponseData['headers'];
-  body: string;
-}
-
-/** Concurrent clients, each sending one request after another to any running balancer. */
+/** Clients on real sockets, each sending one request after another to any running balancer. */
 export class Clients {
-  /** Answered reads that no cache may hold, so that each reached a node. */
-  uncachedReads = 0;
+  readonly log = new ReadLog();
+  readonly acknowledged: AcknowledgedWrite[] = [];
   private isStopped = false;
   private running: Promise<void>[] = [];
 
   constructor(
     private readonly subject: Subject,
     private readonly balancers: readonly BalancerProcess[],
-    private readonly history: History,
   ) {}
 
-  start(count: number, seed: number): void {
-    this.running = Array.from({ length: count }, (_, client) => this.run(client, seed));
+  /** Each reader rests for `restMs` between its reads. */
+  start(readers: number, restMs: number, seed: number): void {
+    const loop = async (client: number): Promise<void> => {
+      const random = seededRandom(seed * 1009 + client);
+      for (let turn = 0; !this.isStopped; turn++) {
+        const tag = `tag-${client}-${turn}`;
+        const rest =
+          client < WRITERS ? await this.write(random, tag) : await this.read(random, tag);
+        if (rest + restMs > 0) await sleep(Math.max(rest, restMs));
+      }
+    };
+    this.running = Array.from({ length: WRITERS + readers }, (_, client) => loop(client));
   }
 
   async stop(): Promise<void> {
@@ -36,38 +41,29 @@ export class Clients {
     await Promise.all(this.running);
   }
 
-  private async run(client: number, seed: number): Promise<void> {
-    const random = seededRandom(seed * 1009 + client);
-    for (let turn = 0; !this.isStopped; turn++) {
-      const operation = this.subject.nextOperation(random, `write-${client}-${turn}`);
-      const wentWell = await this.perform(operation, pick(this.balancers, random));
-      if (!wentWell) await sleep(PAUSE_MS);
-    }
+  /** Gives how long to rest afterwards, as `write` does. */
+  private async read(random: Random, tag: string): Promise<number> {
+    const { workload } = this.subject;
+    const balancer = pick(this.balancers, random);
+    const { connections } = balancer;
+    if (!connections) return PAUSE_MS;
+    const isCacheable = workload.cached.length > 0 && random() < 0.5;
+    const read = isCacheable ? pick(workload.cached, random) : workload.uncached(random, tag);
+    const start = timestamp();
+    const reply = await send(connections, read);
+    const wasStopped = !reply.isWhole && balancer.connections !== connections;
+    return !wasStopped && this.log.add(read, isCacheable, start, reply) ? 0 : PAUSE_MS;
   }
 
-  private async perform(operation: Operation, balancer: BalancerProcess): Promise<boolean> {
-    const { connections } = balancer;
-    if (!connections) return false;
-    const { name, kind, ledger } = operation;
-    const start = timestamp();
-    const { status, headers, body } = await send(connections, operation);
-    const end = timestamp();
-    if (kind === 'write') return true;
-
-    if (status !== 200 || !operation.succeeded(body)) {
-      const wasStopped = status === 0 && balancer.connections !== connections;
-      const reason = `${status} ${body.slice(0, 120)}`;
-      if (!wasStopped) this.history.failedReads.push({ name, ledger, start, end, reason });
-      return false;
-    }
-    const node = headers['x-sim-node']?.toString();
-    const height = kind === 'current' ? Number(headers['x-sim-height']) : undefined;
-    const claimed = headers['x-chainvane-height'];
-    const label = claimed === undefined ? undefined : Number(claimed);
-    if (Number.isNaN(height)) throw new Error(`${name} was answered without x-sim-height`);
-    this.history.reads.push({ name, ledger, start, end, node, height, label });
-    if (!operation.isCacheable) this.uncachedReads++;
-    return true;
+  private async write(random: Random, tag: string): Promise<number> {
+    const { workload, blockTime } = this.subject;
+    const write = await workload.write(random, tag);
+    const { connections } = pick(this.balancers, random);
+    const reply = connections && (await send(connections, write));
+    const id = reply?.status === 200 && reply.isWhole ? write.idOf?.(reply.body) : undefined;
+    const { name, ledger } = write;
+    if (id !== undefined) this.acknowledged.push({ at: timestamp(), name, ledger, id });
+    return (2 * random() * WRITERS * blockTime) / WRITES_PER_BLOCK;
   }
 }
 
@@ -75,19 +71,22 @@ export class Clients {
 function send(connections: Dispatcher, operation: Operation): Promise<Reply> {
   const { method = 'GET', path, headers, body } = operation;
   return new Promise((resolve) => {
-    const reply: Reply = { status: 0, headers: {}, body: '' };
+    let [status, text] = [0, ''];
+    let received: Dispatcher.ResponseData['headers'] = {};
+    const header = (name: string): string | undefined => received[name]?.toString();
     connections.dispatch(
       // The client must not repeat a write by itself, or the balancer would be blamed.
       { method, path, headers, body, idempotent: false },
       {
         onRequestStart: () => undefined,
-        onResponseStart(_, status, received) {
-          reply.status = status;
-          reply.headers = received;
+        onResponseStart(_, code, fields) {
+          status = code;
+          received = fields;
         },
-        onResponseData: (_, chunk) => (reply.body += chunk.toString()),
-        onResponseEnd: () => resolve(reply),
-        onResponseError: (_, error) => resolve({ status: 0, headers: {}, body: error.message }),
+        onResponseData: (_, chunk) => (text += chunk.toString()),
+        onResponseEnd: () => resolve({ status, header, body: text, isWhole: true }),
+        onResponseError: (_, error) =>
+          resolve({ status, header, body: error.message, isWhole: false }),
       },
     );
   });

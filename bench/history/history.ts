@@ -1,5 +1,5 @@
-/** Unix milliseconds, finely enough to order the requests of one process. */
-export const timestamp = (): number => performance.timeOrigin + performance.now();
+/** Milliseconds on the system's monotonic clock, which all processes of a run share. */
+export const timestamp = (): number => Number(process.hrtime.bigint()) / 1e6;
 
 export interface Period {
   readonly start: number;
@@ -15,15 +15,27 @@ export interface Read extends Period {
   readonly height: number | undefined;
   /** The height that the balancer claims. */
   readonly label: number | undefined;
+  /** Read on a block that is not the network's, or altered on a route that needs agreement. */
+  readonly flaw?: 'stray' | 'altered';
 }
 
 export interface FailedRead extends Period {
   readonly ledger: string;
   readonly name: string;
   readonly reason: string;
+  /** Set when a streamed answer broke off, which no balancer can mend: the node that sent it. */
+  readonly cutOffBy?: string;
 }
 
-/** A balancer's record that it let the served height fall. */
+/** A write that a client was told had been taken. */
+export interface AcknowledgedWrite {
+  readonly at: number;
+  readonly ledger: string;
+  readonly name: string;
+  readonly id: string;
+}
+
+/** A balancer's record that it gave up the served block. */
 export interface Fall {
   readonly at: number;
   readonly ledger: string;
@@ -42,10 +54,17 @@ export interface Outage extends Period {
 /** What happened in a run, as clients, nodes and the schedule saw it. */
 export interface History {
   readonly nodes: readonly string[];
+  /** The reads that stand for all the others: see `ReadLog`. */
   readonly reads: Read[];
   readonly failedReads: FailedRead[];
   readonly falls: Fall[];
   readonly outages: Outage[];
-  /** The tag of each write, once for every time that a node applied it. */
-  readonly appliedWrites: readonly string[];
+  /** The tag of each node-signed write, once for every time that a node applied it. */
+  appliedWrites: readonly string[];
+  /** The acknowledged writes that were in no block when the run ended. */
+  readonly missingWrites: AcknowledgedWrite[];
+  /** The ids of the writes that a balancer reported as lost. */
+  readonly reportedWrites: Set<string>;
+  /** The ids of those that a balancer was still following when it was stopped. */
+  readonly interruptedWrites: Set<string>;
 }

@@ -13,15 +13,16 @@ export interface Episode {
 
 const EPISODES_PER_RESTART = 5;
 const SHORTEST_BLOCKS = 2;
-/** Longer than the three block times after which a served height may be given up. */
-const LONGEST_BLOCKS = 6;
+/** With blocks of half a second, longer than a node is given to keep up. */
+const LONGEST_BLOCKS = 8;
 
 /** Deals the faults like cards, so that each occurs once before any occurs twice. */
 export function* schedule(
-  { faults, nodes }: Pick<Subject, 'faults' | 'nodes'>,
+  subject: Pick<Subject, 'faults' | 'nodes' | 'forger'>,
   balancers: number,
   random: Random,
 ): Generator<Episode, never> {
+  const { faults, nodes } = subject;
   // The nodes with faults of their own stay a minority, as a majority may rightly win a vote.
   const mostAtOnce = Math.max(1, Math.floor((nodes.length - 1) / 2));
   let deck: Fault[] = [];
@@ -34,11 +35,15 @@ export function* schedule(
         : [first];
     deck = deck.filter((fault) => !dealt.includes(fault));
 
-    const order = shuffled(nodes, random);
+    const forger = subject.forger?.();
+    const order = shuffled(nodes, random).sort(
+      (a, b) => Number(b === forger) - Number(a === forger),
+    );
     const strikes = dealt.map((fault, index) => {
       const struck = {
         none: [],
-        one: order.slice(index, index + 1),
+        one: order.slice(index + 1, index + 2),
+        forger: order.slice(0, 1),
         'all-but-one': order.slice(1),
         all: order,
       };

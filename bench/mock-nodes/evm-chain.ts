@@ -2,13 +2,11 @@
 import { toQuantity } from '../../src/chains/evm/block-ref.js';
 import { transactionHash } from '../../src/chains/evm/transaction-hash.js';
 import type { LedgerCopy } from '../../src/simulator/chain/ledger-copy.js';
-import type { Ledger } from '../../src/simulator/chain/ledger.js';
 
 export const EMITTERS = [`0x${'a'.repeat(40)}`, `0x${'b'.repeat(40)}`] as const;
 const OWN_TRANSACTION = `0x${'e'.repeat(48)}`;
 
-/** The height of each transaction that a client sent, by its hash. */
-const sent = new WeakMap<Ledger, Map<string, number>>();
+const UNSIGNED = { type: 0, timestamp: 0, senderId: '', senderPublicKey: '', signature: '' };
 
 /** Every block holds one transaction of its own, which makes each emitter log once. */
 export const transactionAt = (height: number): string =>
@@ -17,26 +15,33 @@ export const transactionAt = (height: number): string =>
 /** Puts a transaction into the next block, and gives its hash. */
 export function send({ ledger }: LedgerCopy, raw: string): string {
   const hash = transactionHash(raw);
-  const heights = sent.get(ledger) ?? new Map<string, number>();
-  sent.set(ledger, heights.set(hash, heights.get(hash) ?? ledger.height + 1));
+  ledger.transactions.add({
+    ...UNSIGNED,
+    message: '',
+    args: [],
+    id: hash,
+    height: ledger.height + 1,
+  });
   return hash;
 }
 
 export function heightOfTransaction({ ledger }: LedgerCopy, hash: string): number | undefined {
   const isOwn = hash.startsWith(OWN_TRANSACTION);
-  return isOwn ? parseInt(hash.slice(OWN_TRANSACTION.length), 16) : sent.get(ledger)?.get(hash);
+  return isOwn
+    ? parseInt(hash.slice(OWN_TRANSACTION.length), 16)
+    : ledger.transactions.get(hash)?.height;
 }
 
 export function blockAt(copy: LedgerCopy, height: number): object {
   const { id, previousId, time } = copy.block(height);
-  const clients = [...(sent.get(copy.ledger) ?? [])].filter(([, at]) => at === height);
+  const clients = copy.ledger.transactions.at(height);
   return {
     number: toQuantity(height),
     hash: `0x${id}`,
     parentHash: `0x${previousId}`,
     timestamp: toQuantity(Math.floor(time / 1000)),
     logsBloom: `0x${'1'.padStart(512, '0')}`,
-    transactions: [transactionAt(height), ...clients.map(([hash]) => hash)],
+    transactions: [transactionAt(height), ...clients.map((one) => one.id)],
   };
 }
 

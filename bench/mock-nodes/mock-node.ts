@@ -130,7 +130,8 @@ export class MockNode {
     else {
       const { padsTo, clockAheadMs = 0 } = this.faults;
       const date = new Date(this.clock.wall() + clockAheadMs).toUTCString();
-      const labels = { 'x-sim-node': this.name, 'x-sim-height': height, date };
+      const stray = this.copy.isStray(height) && { 'x-sim-stray': '1' };
+      const labels = { 'x-sim-node': this.name, 'x-sim-height': height, date, ...stray };
       const whole = padsTo && !isProbe ? padded(body.toString(), padsTo) : body;
       response.writeHead(status, { 'content-type': 'application/json', ...labels, ...headers });
       response.end(fault ? whole.toString().slice(0, -1) : whole);

@@ -48,6 +48,7 @@ function splitUrl(url = '/'): { path: string; query: URLSearchParams } {
 /**
  * An Asch node on a loopback port. Beyond what a real one sends, each answer names its node, and
  * the height and block that it was read at, in `x-sim-node`, `x-sim-height` and `x-sim-block`.
+ * It adds `x-sim-stray` if that block is not the network's.
  */
 export class SimulatedNode extends NodeState {
   readonly name: string;
@@ -148,6 +149,7 @@ export class SimulatedNode extends NodeState {
     const { height } = ledger;
     const extraHeaders = ['date', new Date(this.now()).toUTCString(), 'x-sim-node', this.name];
     extraHeaders.push('x-sim-height', `${height}`, 'x-sim-block', ledger.idOf(height));
+    if (ledger.isStray(height)) extraHeaders.push('x-sim-stray', '1');
     if (status) extraHeaders.push('node-status', status);
     sendAnswer(response, answer, extraHeaders, faults.answer === 'cut-off');
   }

@@ -20,7 +20,7 @@ storeTest(
         balancers: 3,
         clients: 12,
         config: { cluster: { url, timeout: '10s' } },
-        isDone: (_, episodes) => episodes >= faults.length,
+        isDone: ({ episodes }) => episodes >= faults.length,
       },
     );
     expect(report.violations.slice(0, 5)).toEqual([]);

@@ -12,9 +12,10 @@ test.concurrent.for([
   const report = await runHistory(subject, {
     seed: 1,
     clients: 4,
-    isDone: ({ outages }) => outages.length >= subject.faults.length,
+    restMs: 10,
+    isDone: ({ faults }) => faults >= subject.faults.length,
   });
   expect(report.violations.slice(0, 5)).toEqual([]);
   expect(report.uncachedReads).toBeGreaterThan(200);
-  expect(Math.min(report.writes, report.restarts, report.falls)).toBeGreaterThan(0);
+  expect(Math.min(report.restarts, report.falls)).toBeGreaterThan(0);
 });

@@ -105,6 +105,11 @@ export class LedgerCopy {
     return digest(this.name, name, height);
   }
 
+  /** Whether its block at this height is one that the network does not have. */
+  isStray(height: number): boolean {
+    return height > this.ledger.height || height >= (this.branch?.from ?? Infinity);
+  }
+
   block(height: number): Block {
     const time = this.ledger.timeOf(height);
     return { id: this.idOf(height), previousId: this.idOf(height - 1), height, time };

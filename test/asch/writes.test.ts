@@ -1,0 +1,113 @@
+import { expect, test } from 'vitest';
+import { drain, undrain } from '../../balancer/admin/operations.js';
+import { BALANCE } from '../support/asch-pool.js';
+import { startLivePool, startPool } from './live-pool.js';
+
+const numbers = (length: number) => Array.from({ length }, (_, index) => index + 1);
+const promoteB = ([a, b, c]) => {
+  b.chain.promote(b);
+  for (const node of [a, c]) node.heal();
+};
+
+test('with no writers set, every record confirms, wherever the forger is listed', async () => {
+  const { addNote, addSignedNote, notes, writes } = await startLivePool({ before: promoteB });
+  const sent = numbers(12).map((number) => `note ${number}`);
+  const replies = await Promise.all(
+    sent.map((note, at) => (at % 2 ? addNote : addSignedNote)(note)),
+  );
+  expect(replies.map(({ json }) => json.success)).toEqual(Array(12).fill(true));
+  await expect.poll(notes).toEqual(sent.sort());
+  await expect.poll(writes).toEqual([]);
+});
+
+test('transfers across a restart of the forger all confirm', async () => {
+  const { a, b, c, ask, chain, transfer, stateOf, writes } = await startPool();
+  const replies = await Promise.all(numbers(7).map((amount) => transfer(amount)));
+  await a.stop();
+  await expect.poll(() => stateOf('a')).toBe('down');
+  const during = numbers(7).map((amount) => transfer(100 * amount));
+  await a.start();
+  replies.push(...(await Promise.all(during)));
+  expect(replies.map(({ json }) => json.success)).toEqual(Array(14).fill(true));
+
+  const balance = async () => (chain.forge(), (await ask(BALANCE)).json.balance);
+  await expect.poll(balance, { interval: 400, timeout: 40_000 }).toBe(28 + 2800);
+  expect([...b.main.swallowed, ...c.main.swallowed]).toEqual([]);
+  await expect.poll(writes).toEqual([]);
+});
+
+test("a record that died in the forger's pool is reported, and is not signed again", async () => {
+  const { a, chain, addNote, writes, eventKinds } = await startPool();
+  const { transactionId } = (await addNote('flu')).json;
+  await a.stop();
+  await a.start();
+  await expect
+    .poll(() => (chain.forge(), writes()), { interval: 400, timeout: 40_000 })
+    .toMatchObject([{ state: 'lost', transaction: transactionId }]);
+  expect(eventKinds()).toContain('write-lost');
+  expect(a.writes).toHaveLength(1);
+});
+
+test('a record in a block that only the forger holds is never shown, and outlives a promotion', async () => {
+  const { a, b, c, chain, addNote, addSignedNote, notes, writes, stateOf, node } = await startPool({
+    chain: { blockTime: 2000 },
+  });
+  for (const follower of [b, c]) follower.records.freeze();
+  const { transactionId } = (await addNote('node-signed')).json;
+  await addSignedNote('signed');
+  chain.records.forge();
+  await expect.poll(() => node('a').ledgers.records?.height, { interval: 5 }).toBe(61);
+  expect(await notes()).toEqual([]);
+
+  await Promise.all([a.stop(), b.stop()]);
+  await expect.poll(() => stateOf('b', 'records')).toBe('down');
+  chain.promote(b);
+  c.heal();
+  await b.start();
+  const forgeAndRead = () => (chain.forge(), notes());
+  await expect.poll(forgeAndRead, { interval: 500, timeout: 50_000 }).toEqual(['signed']);
+  await expect
+    .poll(() => (chain.forge(), writes()), { interval: 500, timeout: 50_000 })
+    .toMatchObject([{ state: 'lost', transaction: transactionId }]);
+}, 120_000);
+
+test('a reorg lists the writes that it dropped', async () => {
+  const { chain, addNote, notes, writes, events } = await startPool();
+  const { transactionId } = (await addNote('flu')).json;
+  chain.forge();
+  await expect.poll(notes).toEqual(['flu']);
+  await expect.poll(writes).toEqual([]);
+  chain.records.rollBack(1);
+  await expect
+    .poll(() => (chain.forge(), writes()), { interval: 400, timeout: 40_000 })
+    .toMatchObject([{ state: 'lost', transaction: transactionId }]);
+  expect(events('write-lost')).toHaveLength(1);
+});
+
+test('a write while the forger is drained is refused with that cause', async () => {
+  const { addNote, balancer, nodes } = await startPool();
+  drain(balancer, 'a', 'reads');
+  const { status, json } = await addNote('flu');
+  expect([status, json.error]).toEqual([503, expect.stringMatching(/drained/)]);
+  expect(nodes.flatMap(({ writes }) => writes)).toEqual([]);
+});
+
+test('the forger is upgraded with no force, and a write waits for it', async () => {
+  const { a, addNote, balancer, notes, stateOf } = await startLivePool({
+    pool: { timeouts: { queue: '20s' } },
+  });
+  drain(balancer, 'a', 'reads');
+  await a.stop();
+  await expect.poll(() => stateOf('a')).toMatch(/down|drained/);
+  const waiting = addNote('flu');
+  await a.start();
+  undrain(balancer, 'a');
+  expect((await waiting).json.success).toBe(true);
+  await expect.poll(notes).toEqual(['flu']);
+});
+
+test('a client can wait until its record is confirmed', async () => {
+  const { addNote, notes } = await startLivePool();
+  expect((await addNote('flu', { 'x-chainvane-wait': 'confirmed' })).json.success).toBe(true);
+  expect(await notes()).toEqual(['flu']);
+});
