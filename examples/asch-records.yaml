@@ -7,8 +7,6 @@ pools:
   main:
     chain: asch
     sideChains: [records]
-    writers:
-      records: [a] # the node that forges the side chain
     routes:
       - { match: 'POST /api/chains/records/search', kind: read }
       - { match: '/api/chains/records/export', kind: deny }
