@@ -11,8 +11,8 @@ import { VirtualClock } from '../virtual/virtual-clock.js';
 import { startMockSite } from './fleet.js';
 
 const HOUR_MS = 3_600_000;
-const STEP_MS = 500;
-const SETTLE_MS = 60_000;
+const STEP_MS = 1000;
+const SETTLE_MS = 20_000;
 
 /** Sockets and files are real, so virtual time must stand still until the work on them has ended. */
 function watchWork(scope: Scope): () => Promise<void> {

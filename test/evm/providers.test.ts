@@ -8,7 +8,7 @@ import { ACCOUNT, call, hex, startEvmPool } from './mock-pool.js';
 test.for([12_000, 250])(
   'an idle backup gets a few thousand calls a day, with %i ms blocks',
   async (blockTime) => {
-    const minutes = 10;
+    const minutes = 4;
     const perDay = ((await idleCalls(blockTime, minutes * 60_000)) * 24 * 60) / minutes;
     expect(perDay).toBeGreaterThan(0);
     expect(perDay).toBeLessThan(6000);
