@@ -125,7 +125,7 @@ function isWorthWaiting({ needs, writers }: Search): boolean {
   const { tried, needed, request } = needs;
   const { call, ledger, restriction } = request;
   const hasFailed = [...(tried?.values() ?? [])].includes('ruled-out');
-  if (!hasFailed && !restriction) return true;
+  if (!hasFailed && (!restriction || !ledger.isOpen)) return true;
   return ledger.replicas.some((replica) => {
     const { node, height, isAsleep, isInService } = replica;
     const isTaken = (restriction?.taken.get(replica) ?? request) !== request;

@@ -31,12 +31,11 @@ export class Quarantine {
     });
   }
 
-  /** Events name the request and its route, and never what was read. */
   impose(request: Request, replica: Replica, against: number): void {
-    const { ledger, trace, call } = request;
+    const { ledger } = request;
     const { name } = replica.node;
     if (replica.quarantine !== undefined) return;
-    replica.quarantine = `gave an answer that ${against} other nodes contradict, to request ${trace.id} on ${call.route}`;
+    replica.quarantine = `gave an answer that ${against} other nodes contradict, to ${nameOf(request)}`;
     replica.strikes++;
     const message = `${name} ${replica.quarantine}, and is set aside until it agrees again`;
     ledger.record({ kind: 'disagreement', node: name, message });
@@ -44,13 +43,13 @@ export class Quarantine {
     this.watch(request.detach(), replica, 0);
   }
 
-  unsettled({ ledger, trace, call }: Request, replicas: readonly Replica[]): void {
+  unsettled(request: Request, replicas: readonly Replica[]): void {
     const { clock } = this.host;
     if (clock.now() - this.unsettledAt < UNSETTLED_EVENT_EVERY_MS) return;
     this.unsettledAt = clock.now();
     const names = replicas.map(({ node }) => node.name).join(' and ');
-    const message = `${names} gave different answers at one block to request ${trace.id} on ${call.route}, and no majority settles it`;
-    ledger.record({ kind: 'disagreement', message });
+    const message = `${names} gave different answers at one block to ${nameOf(request)}, and no majority settles it`;
+    request.ledger.record({ kind: 'disagreement', message });
   }
 
   /** A node that is caught again is kept out for longer. */
@@ -72,4 +71,9 @@ export class Quarantine {
       this.host.clock.after(delay, () => void check()),
     );
   }
+}
+
+/** Events name the request and its route, and never what was read. */
+function nameOf({ trace, call, options }: Request): string {
+  return `request ${trace.id} on ${options.pattern ?? call.route}`;
 }

@@ -109,6 +109,8 @@ export interface RouteOptions {
   readonly timeout?: number;
   readonly agree?: number;
   readonly deterministic?: boolean;
+  /** The pattern of the first rule that set any, which names an application's route in events. */
+  readonly pattern?: string;
 }
 
 const NO_OPTIONS: RouteOptions = {};
@@ -130,6 +132,7 @@ export function optionsFor(rules: readonly RouteRuleConfig[], call: Call): Route
       timeout: options.timeout ?? rule.timeout,
       agree: options.agree ?? rule.agree,
       deterministic: options.deterministic ?? rule.deterministic,
+      pattern: options.pattern ?? rule.match.text,
     };
   }
   return options;

@@ -34,7 +34,7 @@ interface Vote {
 }
 
 /** A block may land between two answers, which then prove nothing and are asked for again. */
-const MAX_ROUNDS = 3;
+const MAX_ROUNDS = 8;
 const MOST_CHECKS_A_SECOND = 10;
 
 /** Sends a route that requires agreement to several nodes, and spot-checks other reads. */

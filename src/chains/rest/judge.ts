@@ -19,7 +19,8 @@ export function judge(call: RestCall, answer: Answer, options: RestOptions): Ver
   if (verdict.outcome !== 'good' || call.kind !== 'read' || !isHead) return verdict;
   const height = toHeight(textAt(json, head.height));
   if (height === undefined) return { outcome: 'refused' };
-  return { outcome: 'good', height, fixedAt: height, blockId: textAt(json, head.id) };
+  // It names a block but is not fixed at it: an old block is no answer to a read of the newest.
+  return { outcome: 'good', height };
 }
 
 export function judgeStart(call: RestCall, start: Answer, options: RestOptions): Verdict {
