@@ -34,6 +34,7 @@ export class Fleet implements LedgerHost {
   /** Called as the fleet stops. */
   readonly onStop = new Set<() => void>();
   private isStopped = false;
+  private named = new Set<string>();
   private stopHints: (() => void)[] = [];
   private readonly ticker: Timer;
 
@@ -144,6 +145,9 @@ export class Fleet implements LedgerHost {
     this.compareClocks();
     const ours = this.main.replicas.filter(({ standing }) => standing !== 'wrong-network');
     const named = new Set([MAIN, ...ours.flatMap(({ node }) => node.identity.ledgers ?? [])]);
+    // Nodes that a reload has only just added have named nothing yet.
+    if (!ours.some(({ node }) => node.isIdentified) || isDeepStrictEqual(named, this.named)) return;
+    this.named = named;
     for (const name of named) this.ledger(name);
     for (const [name, ledger] of this.ledgers) {
       if (named.has(name)) continue;

@@ -51,7 +51,11 @@ storeTest(
     c.main.freeze();
     // Old tips, which no balancer would fall back to by itself.
     await sleep(4000);
-    chain.forge(3);
+    chain.forge(2);
+    await expect
+      .poll(() => [one, two, away].map((lb) => lb.node('a').height))
+      .toEqual([102, 102, 102]);
+    chain.forge(1);
     await expect.poll(() => [one, two, away].map((lb) => lb.served())).toEqual([103, 103, 103]);
     await Promise.all([away.close(), a.stop()]);
     await expect.poll(() => [one.stateOf('a'), two.stateOf('a')]).toEqual(['down', 'down']);
