@@ -127,16 +127,16 @@ function isWorthWaiting({ needs, writers }: Search): boolean {
   const hasFailed = [...(tried?.values() ?? [])].includes('ruled-out');
   if (!hasFailed && (!restriction || !ledger.isOpen)) return true;
   return ledger.replicas.some((replica) => {
-    const { node, height, isAsleep, isInService } = replica;
+    const { node, height, isInService } = replica;
     const isTaken = (restriction?.taken.get(replica) ?? request) !== request;
     if (isTaken || tried?.get(replica) === 'ruled-out' || !isInService) return false;
     if (call.node !== undefined && call.node !== node.name) return false;
     if (isWrite(call) && !writers?.includes(replica)) return false;
     const isBarred = node.budget.isSpent || node.budget.isThrottled(ledger.clock.now());
     if (isBarred || !node.capabilities.allow(call, height)) return false;
-    // A node that dropped the connection may be back in a moment.
+    // An idle backup's height is old, and a node that dropped the connection may be back soon.
     return (
-      isAsleep ||
+      (node.config.backup && !replica.absence) ||
       replica.absence?.state === 'unknown' ||
       tried?.has(replica) === true ||
       height >= Math.max(0, needed - NEAR_BLOCKS)

@@ -59,6 +59,8 @@ export class AnvilNetwork {
       for (const { hash } of Object.values(bySender).flatMap((nonces) => Object.values(nonces))) {
         pending.add(await rpc('eth_getRawTransactionByHash', hash));
       }
+      // A lagging node would otherwise put them into an earlier block.
+      await rpc('anvil_dropAllTransactions');
     }
     this.blocks.push([...pending]);
     await this.spread();

@@ -17,7 +17,7 @@ test.for([12_000, 250])(
 
 test("a backup serves only in need, with its own headers and none of the client's", async () => {
   const b = { backup: true, headers: { 'x-api-key': 'paid' } };
-  const { ask, nodes, ledger } = await startEvmPool([0, 0], { nodes: { b } });
+  const { ask, nodes, ledger } = await startEvmPool([0, 0], { nodes: { b }, cache: false });
   const heard: IncomingHttpHeaders[] = [];
   nodes[1]!.api = (request, node) => {
     if (request.body.includes(ACCOUNT)) heard.push(request.headers);
@@ -29,10 +29,10 @@ test("a backup serves only in need, with its own headers and none of the client'
   for (let round = 0; round < 20; round++) await read();
   expect(heard).toEqual([]);
 
-  ledger.forge(3);
-  await expect.poll(read).toMatchObject({ result: hex(1003) });
+  ledger.forge(30);
+  await expect.poll(read).toMatchObject({ result: hex(1030) });
   await nodes[0]!.stop();
-  expect(await read()).toMatchObject({ result: hex(1003) });
+  expect(await read()).toMatchObject({ result: hex(1030) });
   expect(heard).toMatchObject([b.headers]);
   expect(JSON.stringify(heard)).not.toMatch(/secret/);
 });
