@@ -103,6 +103,7 @@ console.log({
     balancer.monitor.finished(trace, undefined, '127.0.0.1'),
   ),
   promClientCountingNs: await nanosecondsOf(usualCounting()),
+  verdictMs: await cpuMs(() => balancer.monitor.review()),
   scrapeMs: await get('/metrics'),
   dashboardUpdateMs: await get('/api/status'),
 });

@@ -49,18 +49,21 @@ it('keeps the rows under the pointer while a node joins, and drains the one aime
 
 it("puts a dead second pool's verdict on the first screen, and keeps it there", async (context) => {
   const { page, errors } = await openPage(context, { viewport: PHONE });
-  const { nodes } = await startFleet(2, FLOWING);
+  const { nodes } = await startFleet(2, { forging: 'manual' });
   const hundred = Array.from({ length: 100 }, (_, index) => ({
     name: `records-node-${index}.a-rather-long-cluster-name.internal`,
     url: nodes[0]!.url,
   }));
   await nodes[1]!.stop();
-  const lb = await startBalancer({
-    pools: {
-      main: poolOf(hundred, { prefix: '/one' }),
-      second: poolOf([nodes[1]!], { prefix: '/two' }),
+  const lb = await startBalancer(
+    {
+      pools: {
+        main: poolOf(hundred, { prefix: '/one' }),
+        second: poolOf([nodes[1]!], { prefix: '/two' }),
+      },
     },
-  });
+    { ready: false },
+  );
   await page.goto(lb.admin);
   await expect.poll(() => page.locator('[data-node]').count()).toBe(100);
   await textOf(page, '[data-pool=second] .badge').toBe('Not serving');

@@ -12,7 +12,7 @@ import { FLOWING, keepAsking, scrape, textOf, timelineOf } from './support.js';
 
 it('shows a write as pending, and then as lost, everywhere', async (context) => {
   const { page, errors } = await openPage(context);
-  const lb = await startAschPool({ chain: FLOWING });
+  const lb = await startAschPool({ chain: { ...FLOWING, blockTime: 400 } });
   await page.goto(`${lb.admin}/#/writes`);
   await expect.poll(() => lb.status().pools[0]!.ledgers[1]?.writers).toEqual(['a']);
   lb.chain.records.halt();
@@ -23,6 +23,7 @@ it('shows a write as pending, and then as lost, everywhere', async (context) => 
   expect((await scrape(lb.admin)).sum('writes_pending')).toBe(1);
 
   lb.a.records.losePool();
+  lb.chain.records.transactions.drop(() => true);
   lb.chain.records.resume();
   await expect.poll(() => lb.status().pools[0]!.writes.lost, { timeout: 40_000 }).toBe(1);
   await textOf(page, '.writes tbody').toMatch(/^\s*lost/);
@@ -57,7 +58,7 @@ it("shows what a node cannot do, and how much of a provider's budget is spent", 
   const { page } = await openPage(context);
   const b = { keeps: { state: 128 }, budget: { perDay: 1000 } };
   const lb = await startEvmPool([0, 0], { nodes: { b } });
-  lb.balancer.pools[0]!.fleet.nodes[1]!.budget.spend(850);
+  for (let sent = 0; sent < 850; sent++) lb.balancer.pools[0]!.fleet.nodes[1]!.budget.spend();
   const { stdout } = await runCli(['status', '--admin', lb.admin]);
   expect(stdout).toContain('b keeps state for the last 128 blocks');
   expect(stdout).toMatch(/Warning: b has used 8\d% of today's 1000 requests/);

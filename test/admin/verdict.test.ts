@@ -25,6 +25,12 @@ it('says that a host is busy, in its row and the timeline, and when that ends', 
     .toMatch(/^recovered: a has headroom again/);
 });
 
+it('raises no alarm as it starts', async () => {
+  const lb = await startAschPool({ chain: FLOWING });
+  await expect.poll(() => verdictOf(lb).state).toBe('healthy');
+  expect(lb.eventKinds()).toEqual(['start']);
+});
+
 it('is not healthy while every read gets a 500 from nodes that pass their probes', async () => {
   const lb = await startAschPool({ chain: FLOWING, pool: { cache: false } });
   for (const node of lb.nodes) node.faults.storageError = true;
@@ -64,9 +70,9 @@ it('says "Not serving" while every read is refused, and notes its start and its 
   await expect.poll(() => verdictOf(lb)).toMatchObject({ state: 'not-serving', tone: 'bad' });
   expect(await statusText(lb)).toMatch(/^Pool main: Not serving\./);
   expect((await scrape(lb.admin)).sum('pool_verdict', 'state="not-serving"')).toBe(1);
-  expect(timelineOf(lb.status()).join()).toMatch(
-    /not-serving: main: each of the last \d+ reads failed/,
-  );
+  await expect
+    .poll(() => timelineOf(lb.status()).join())
+    .toMatch(/not-serving: main: each of the last \d+ reads failed/);
 
   for (const node of lb.nodes) node.heal();
   await expect
@@ -90,11 +96,15 @@ it("gives each row its worst ledger, and keeps the main ledger's state in the JS
 it("tells the order of restarts when a follower's side chain died with the forger's", async () => {
   const lb = await startAschPool({ chain: { forging: 'slots' } });
   await expect.poll(() => lb.status().pools[0]!.ledgers[1]?.writers).toEqual(['a']);
-  lb.a.faults.sideChain = 'dead';
+  for (const node of lb.nodes) node.faults.sideChain = 'dead';
   await expect
     .poll(() => lb.node('b').verdict.reason)
     .toContain('restart a first, and only then b');
   expect(lb.node('a').verdict.reason).toContain('restart it first');
+  lb.a.faults.sideChain = 'starting';
+  await expect
+    .poll(() => lb.node('b').verdict.reason)
+    .toContain('wait until its forger a has started');
 });
 
 it('warns of a single copy when followers are stuck, and not while they poll', async () => {

@@ -74,7 +74,7 @@ function probed(node: NodeFacts, pool: PoolFacts): Sign | undefined {
 }
 
 function patience({ state, lag }: ReplicaFacts, ledger: LedgerFacts): number {
-  if (state === 'throttled') return 5000;
+  if (state === 'throttled' || state === 'syncing') return 5000;
   if (state !== 'behind') return 0;
   const isFarBehind = (lag ?? 0) * ledger.blockTimeMs > 3 * replicationMs(ledger);
   return isFarBehind ? 0 : replicationMs(ledger);
@@ -88,6 +88,9 @@ function restartOrder(node: NodeFacts, ledger: LedgerFacts, pool: PoolFacts): st
   const [forger] = forgers;
   if (!hasLostIt || !forger || !forgers.every(({ ledgers }) => isAway(ledgers[name]))) {
     return undefined;
+  }
+  if (forger.ledgers[name]?.state === 'booting') {
+    return `has lost this side chain: wait until its forger ${forger.name} has started, and then restart ${node.name}`;
   }
   return forgers.includes(node)
     ? 'has lost the side chain that it forges: restart it first, before any other node'

@@ -16,6 +16,7 @@ const GRAVE_SHARE = 0.2;
 const TOTAL_SHARE = 0.9;
 /** A burst of failures from one batch, or a node's last gasp, is over sooner. */
 const FAILING_AFTER_MS = 1000;
+const SETTLING_MS = 3000;
 /** Well over the error of reading a clock through a busy node's answers. */
 const CLOCK_TOLERANCE_MS = 10_000;
 
@@ -76,8 +77,14 @@ function reads(
   });
   const unheld = `no usable node holds the served height ${servedHeight ?? 0}`;
   if (!takesTraffic) return down('the balancer has lost its shared store, so reads are refused');
-  if (servedHeight === null) return down('no node has shown a block yet, so reads are refused');
-  if (!serving) return down(`${unheld}, so reads are refused`);
+  if (!serving) {
+    const cause = servedHeight === null ? 'no node has shown a block yet' : unheld;
+    // Sound nodes are only waiting to be compared, or for their block to be saved.
+    const isSettling = working(ledger, pool).some(
+      ({ state }) => state === 'healthy' || state === 'unknown',
+    );
+    return { ...down(`${cause}, so reads are refused`), afterMs: isSettling ? SETTLING_MS : 0 };
+  }
 
   const share = errors ? failedShare(errors) : 0;
   if (errors && share >= NOTICED_SHARE) {

@@ -86,8 +86,8 @@ export function poolVerdict(pool: PoolFacts, all: readonly Condition[]): Verdict
   if (grave.some(({ kind }) => kind === 'failing')) return say('failing', 'bad');
   if (worst?.clearing) return say('recovering', 'warn');
   if (worst) return say('degraded', grave.length > 0 ? 'bad' : 'warn');
-  if (pool.ledgers.some(({ probed }) => !probed))
-    return say('starting', 'idle', 'The nodes are being probed');
+  if (pool.ledgers.some(({ probed, serving }) => !probed || !serving))
+    return say('starting', 'idle', 'The nodes are being probed and compared');
   const serving = pool.nodes.length - drained.size;
   const rest = drained.size > 0 ? `, and ${drained.size} drained` : '';
   return say('healthy', 'good', `${serving} ${serving === 1 ? 'node' : 'nodes'} in service${rest}`);
