@@ -31,6 +31,7 @@ export class Fleet implements LedgerHost {
   adapter!: ChainAdapter;
   /** How far most nodes' clocks are ahead of ours. */
   fleetOffset = 0;
+  readonly renamedNetworks = new Map<string, string | undefined>();
   /** Called as the fleet stops. */
   readonly onStop = new Set<() => void>();
   private isStopped = false;

@@ -23,6 +23,7 @@ export interface LedgerHost extends TimeSource {
   readonly record: RecordEvent;
   /** Whether the served height can be saved. */
   readonly isDurable: boolean;
+  readonly renamedNetworks: Map<string, string | undefined>;
   savedTip(ledger: string): Tip | undefined;
   saveTip(ledger: string, tip: Tip | undefined): Promise<void>;
 }
@@ -135,7 +136,8 @@ export class Ledger {
   judge(): void {
     if (!this.isOpen) return;
     const { served, time, replicas } = this;
-    served.nameNetwork(replicas.filter(isPresent).map(({ tip }) => tip));
+    const tips = replicas.filter(isPresent).map(({ tip }) => tip);
+    served.nameNetwork(tips, this.host.renamedNetworks);
     const choice = this.chooseFork();
     for (const [{ replica }, height] of choice.lookups) this.pollers.fetchId(replica, height);
     // With no served block to lean on, the first vote waits until every tip is compared.

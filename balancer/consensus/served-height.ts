@@ -32,12 +32,16 @@ export class ServedHeight {
     return Math.max(this.height, this.next?.head.height ?? -1);
   }
 
-  /** A saved block may know its network by another name. A node that holds the block settles it. */
-  nameNetwork(tips: readonly Tip[]): void {
+  /**
+   * A saved block may know its network by another name than the nodes now give. A node that holds
+   * the block settles that, for every ledger that shares `renamed`.
+   */
+  nameNetwork(tips: readonly Tip[], renamed: Map<string, string | undefined>): void {
     const { tip } = this;
-    if (!tip || tips.some(({ network }) => network === tip.network)) return;
+    if (tip?.network === undefined || tips.some(({ network }) => network === tip.network)) return;
     const holder = tips.find(({ ids }) => ids.get(tip.head.height) === tip.head.id);
-    if (holder && tip.head.height > 0) this.tip = { ...tip, network: holder.network };
+    if (holder && tip.head.height > 0) renamed.set(tip.network, holder.network);
+    if (renamed.has(tip.network)) this.tip = { ...tip, network: renamed.get(tip.network) };
   }
 
   /** Serves a descendant of the served block, as soon as it is on disk. */

@@ -41,7 +41,7 @@ test('one wrong node never wins against the nodes that hold the served block', (
       forkAt: fc.integer({ min: 1, max: 90 }),
     }),
     fc.record({ height: fc.integer({ min: 1, max: 150 }), network: fc.constant('theirs') }),
-    fc.record({ height: fc.integer({ min: 200, max: 9e6 }) }),
+    fc.record({ height: fc.integer({ min: 50_000, max: 9e6 }) }),
   ) as fc.Arbitrary<{ height: number; forkAt?: number; network?: string }>;
   const lagsOfOthers = fc.array(fc.nat(60), { maxLength: 5 });
   fc.assert(

@@ -78,10 +78,11 @@ describe('the consistency rule', () => {
     ['moved to a block of its own', { height: 101 }],
     ['stopped answering', { isDown: true }],
   ])('an answer from a node that has %s is asked for elsewhere', async (_, change) => {
-    const { send, answer, nodeOf, sentTo } = await start([100, 100, 100]);
+    const { send, answer, nodeOf, sentTo, run } = await start([100, 100, 100]);
     const { results } = send();
     Object.assign(nodeOf(0), change);
     await answer(0);
+    await run(50);
     expect([results, new Set(sentTo()).size]).toEqual([[], 2]);
     await answer(1);
     expect(results).toMatchObject([{ height: 100, basis: 'exact', answer: jsonAnswer(200, 1) }]);

@@ -25,6 +25,7 @@ import { waitForView } from '../view-wait.js';
 const STATELESS = new Set(['refused', 'pruned', 'unsupported', 'node-fault']);
 /** After the budget for keeping up, fewer copies do. This is the time to notice that, and save. */
 const COVER_MARGIN_MS = 1500;
+const SECOND_COPY_MS = 25;
 
 export function consistency(next: AttemptService): AttemptService {
   return (attempt, respond) => {
@@ -125,9 +126,17 @@ class Check {
     const hasOther = holders.some(
       (other) => other.height <= rising && !other.node.config.backup && !needs.tried?.has(other),
     );
-    const isAlone = !ledger.raiseTo(high);
-    if (isAlone && hasOther && rank < RANKS.ahead) return this.finish({ miss: 'ahead' });
-    this.waitUntilServed(high, (isServed) => (isServed ? this.accept(high) : this.reject()));
+    const hold = (): void =>
+      this.waitUntilServed(high, (isServed) => (isServed ? this.accept(high) : this.reject()));
+    if (!hasOther || rank >= RANKS.ahead) return hold();
+    // The other nodes are being probed now. They are given as long as it would take to ask again.
+    const ms = Math.min(Math.max(SECOND_COPY_MS, needs.cost.ms), ledger.time.budget);
+    const isMet = (): boolean => ledger.raiseTo(high);
+    if (isMet()) return hold();
+    this.stopWaiting = waitForView({ ledger, ms, isMet }, (view) => {
+      if ('code' in view) this.finish({ miss: 'ahead' });
+      else hold();
+    });
   }
 
   /** A write or a session may name a block, which its client must then find served. */
