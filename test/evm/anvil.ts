@@ -36,6 +36,7 @@ export async function startAnvil(name: string, lag: number, flags = '--no-mining
   };
   /** With the same transactions and no skew, separate nodes mine the same block. */
   const mine = async (transactions: string[] = [], skew = 0) => {
+    await rpc('anvil_dropAllTransactions');
     for (const raw of transactions) await rpc('eth_sendRawTransaction', raw);
     await rpc('evm_mine', GENESIS + 12 * ++node.height + skew);
   };
@@ -59,16 +60,18 @@ export class AnvilNetwork {
       for (const { hash } of Object.values(bySender).flatMap((nonces) => Object.values(nonces))) {
         pending.add(await rpc('eth_getRawTransactionByHash', hash));
       }
-      // A lagging node would otherwise put them into an earlier block.
-      await rpc('anvil_dropAllTransactions');
     }
-    this.blocks.push([...pending]);
+    const mined = this.blocks.flat();
+    this.blocks.push([...pending].filter((raw) => !mined.includes(raw)));
     await this.spread();
   }
 
   async spread() {
     for (const node of this.members) {
       while (node.height < this.blocks.length - node.lag) await node.mine(this.blocks[node.height]);
+      // A lagging node has heard of the transactions in the blocks that it lacks.
+      for (const raw of this.blocks.slice(node.height).flat())
+        await node.rpc('eth_sendRawTransaction', raw);
     }
   }
 }
