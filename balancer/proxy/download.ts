@@ -3,6 +3,7 @@ import { headerOf, type Answer } from '../../src/chains/answer.js';
 import { refusals, type Refusal } from '../../src/chains/refusal.js';
 import type { Clock, Timer } from '../../src/clock.js';
 import type { Replica } from '../consensus/replica.js';
+import type { Pacer } from '../pacer.js';
 import { removeHeader } from '../upstream/answer-headers.js';
 import type { AnswerSink, Transfer } from '../upstream/transfer.js';
 import { TIMED_OUT } from '../upstream/transport-errors.js';
@@ -22,6 +23,9 @@ export interface DownloadListener {
 
 export interface DownloadLimits {
   readonly memory: Reservation;
+  readonly pacer: Pacer;
+  /** Whose turn at the pacer it takes. */
+  readonly client: string;
   /** A larger answer is streamed. Undefined when it must be whole. */
   readonly streamOver: number | undefined;
   readonly overdueAfter: number;
@@ -33,6 +37,7 @@ const NO_BODY = Buffer.alloc(0);
 /** An answer that must be whole, such as part of a batch, may be this large. */
 const MAX_HELD_BYTES = 64 * 2 ** 20;
 const STREAM_BUFFER_BYTES = 256 * 2 ** 10;
+const UNPACED_BYTES = 128 * 2 ** 10;
 const CUT_OFF = Object.assign(new Error('cut off'), { code: 'a JSON text that does not close' });
 const CLOSERS = new Map([
   ['{', '}'],
@@ -49,6 +54,7 @@ export class Download implements AnswerSink {
   private chunks: Buffer[] = [];
   private size = 0;
   private timer: Timer | undefined;
+  private startedAt = 0;
   private progressAt = 0;
   private stream: Readable | undefined;
   private isPaused = false;
@@ -68,7 +74,7 @@ export class Download implements AnswerSink {
 
   start(outgoing: Outgoing): void {
     this.isHead = outgoing.method === 'HEAD';
-    this.progressAt = this.clock.now();
+    this.startedAt = this.progressAt = this.clock.now();
     this.watch(this.limits.overdueAfter);
     this.transfer = this.replica.node.link.send(outgoing, this);
   }
@@ -98,7 +104,7 @@ export class Download implements AnswerSink {
     const isWithinLimit = this.size + chunk.length <= (streamOver ?? MAX_HELD_BYTES);
     if (isWithinLimit && memory.grow(chunk.length)) {
       this.size += chunk.length;
-      return true;
+      return this.size <= UNPACED_BYTES || this.keepsPace(chunk);
     }
     if (streamOver !== undefined) this.startStream();
     else {
@@ -172,7 +178,15 @@ export class Download implements AnswerSink {
     this.chunks[0] = chunk;
     this.progressAt = this.clock.now();
     this.isPaused = !stream.push(before);
-    return !this.isPaused;
+    return !this.isPaused && this.keepsPace(chunk);
+  }
+
+  private keepsPace({ length }: Buffer): boolean {
+    const { pacer, client } = this.limits;
+    const resume = (): void => {
+      if (this.state !== 'closed' && !this.isPaused) this.transfer?.resume();
+    };
+    return pacer.mayGoOn({ client, startedAt: this.startedAt, resume }, length);
   }
 
   /** Most downloads end before the first check, and never cost more than this one timer. */

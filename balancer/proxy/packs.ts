@@ -174,7 +174,14 @@ export class Pack implements DownloadListener {
     const timeout = Math.max(...members.map(({ attempt }) => timeoutOf(pool.config, attempt)));
     const overdueAfter = Math.ceil(first.needs.cost.hedgeAfter + cost.ms);
     lease.expect(cost.ms + replica.node.link.roundTrip);
-    const limits = { memory, streamOver: undefined, overdueAfter, timeout };
+    const limits = {
+      memory,
+      pacer: pool.pacer,
+      client: client.key,
+      streamOver: undefined,
+      overdueAfter,
+      timeout,
+    };
     this.download = new Download(pool.clock, replica, limits, this);
     this.download.start({
       method: call.request.method,

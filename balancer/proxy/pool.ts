@@ -18,6 +18,7 @@ import type { Policy } from './policies/policy.js';
 import { RouteCosts } from './policies/route-costs.js';
 import { Recorder } from './recorder.js';
 import { BALANCER, NO_MEMORY } from './request.js';
+import { Pacer } from '../pacer.js';
 import { Slots } from './slots.js';
 import { stack } from './stack.js';
 import { Trace } from './trace.js';
@@ -41,6 +42,7 @@ export class Pool {
   readonly random: Random;
   readonly costs = new RouteCosts();
   readonly claims = new Claims();
+  readonly pacer = new Pacer();
   policy: Policy;
   bufferedAnswer = 0;
   mountedAt = '';

@@ -5,6 +5,7 @@ import { headerOf, type Answer } from '../../src/chains/answer.js';
 import { isWrite } from '../../src/chains/call.js';
 import { refusals, type Refusal } from '../../src/chains/refusal.js';
 import type { PoolConfig } from '../../src/config/pool-schema.js';
+import type { Pacer } from '../pacer.js';
 import { describeFailure, TIMED_OUT } from '../upstream/transport-errors.js';
 import type { AttemptResult, PlacedAttempt } from './attempt.js';
 import { Download, type DownloadListener } from './download.js';
@@ -17,6 +18,7 @@ import { GOOD, type Respond, type Response, type Service } from './service.js';
 export interface Sender extends Lessor {
   readonly adapter: ChainAdapter;
   readonly config: PoolConfig;
+  readonly pacer: Pacer;
   /** Larger answers are streamed. */
   readonly bufferedAnswer: number;
   /** The prefix at which clients find the pool. */
@@ -100,6 +102,8 @@ class Sending implements DownloadListener {
     const { replica } = attempt.placement;
     const limits = {
       memory,
+      pacer: pool.pacer,
+      client: request.client.key,
       streamOver: accepts === 'stream' && !call.whole ? pool.bufferedAnswer : undefined,
       overdueAfter: cost.hedgeAfter,
       timeout: timeoutOf(pool.config, attempt),

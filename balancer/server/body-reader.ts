@@ -30,15 +30,27 @@ export function hasBody({ headers }: IncomingMessage): boolean {
   return headers['transfer-encoding'] !== undefined || (headers['content-length'] ?? '0') !== '0';
 }
 
+/** A `data` listener that holds the request to the pacer's pace. */
+function pacing(
+  { pacer, clock }: ServerContext,
+  request: IncomingMessage,
+  client: string,
+): (chunk: Buffer) => void {
+  const transfer = { client, startedAt: clock.now(), resume: () => request.resume() };
+  return ({ length }) => {
+    if (length > TINY_CHUNK_BYTES && !pacer.mayGoOn(transfer, length)) request.pause();
+  };
+}
+
 /** Throws away the rest of a body, so that a client that is still sending gets to read its refusal. */
 export function discardBody(
-  { pacer }: ServerContext,
+  context: ServerContext,
   request: IncomingMessage,
   client: string,
 ): void {
   // Without the read, Node.js would discard it itself, at full speed.
   request
-    .on('data', (chunk: Buffer) => pacer.afterChunk(client, request, chunk))
+    .on('data', pacing(context, request, client))
     .resume()
     .read(0);
 }
@@ -117,9 +129,10 @@ export class BodyReader {
 
   private read(): void {
     this.request
+      .on('data', pacing(this.context, this.request, this.client))
       .on('data', (chunk: Buffer) => {
         this.append(chunk);
-        this.pace(chunk);
+        this.slowDown(chunk);
       })
       .on('end', () => this.finish(this.buffer.subarray(0, this.size)));
   }
@@ -161,10 +174,8 @@ export class BodyReader {
     return true;
   }
 
-  private pace(chunk: Buffer): void {
-    if (this.isOver) return;
-    if (chunk.length > TINY_CHUNK_BYTES)
-      return this.context.pacer.afterChunk(this.client, this.request, chunk);
+  private slowDown(chunk: Buffer): void {
+    if (this.isOver || chunk.length > TINY_CHUNK_BYTES) return;
     if (++this.tinyChunks % TINY_CHUNKS_IN_A_ROW !== 0) return;
     this.request.pause();
     this.timer = this.context.clock.after(TURN_MS, () => this.request.resume());

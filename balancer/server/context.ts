@@ -5,7 +5,7 @@ import type { AccessObserver, Reply } from '../proxy/incoming.js';
 import type { Trace, Traces } from '../proxy/trace.js';
 import type { Admission, Admitted, Rejected } from './admission.js';
 import type { MemoryBudget } from './memory-budget.js';
-import type { Pacer } from './pacer.js';
+import type { Pacer } from '../pacer.js';
 
 /** A request under way, or an open WebSocket. */
 export interface Work {

@@ -10,7 +10,7 @@ import type { OpenSocket, ServerContext, Work } from './context.js';
 import { HttpRequest } from './http-request.js';
 import type { Handlers } from './listener.js';
 import { MemoryBudget } from './memory-budget.js';
-import { Pacer } from './pacer.js';
+import { Pacer } from '../pacer.js';
 import type { Prepared } from './prepared.js';
 import { Tunnel } from './tunnel.js';
 import { Upgrade } from './upgrade.js';

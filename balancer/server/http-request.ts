@@ -169,8 +169,7 @@ export class HttpRequest implements Work {
     if (ownHeaders) headers.push(...ownHeaders);
     if (context.isClosing) headers.push('connection', 'close');
     try {
-      const throttle = reply.stream && context.pacer.throttle(this.head.client.key);
-      writeReply(response, reply, headers, this.memory, throttle);
+      writeReply(response, reply, headers, this.memory);
     } catch {
       // Node.js throws at a header that it will not send, which must cost only this request.
       reply.stream?.destroy();

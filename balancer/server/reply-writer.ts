@@ -40,7 +40,6 @@ export function writeReply(
   { answer, stream }: Reply,
   headers: string[],
   memory: Reservation,
-  throttle: Duplex | undefined,
 ): void {
   const { status, body } = answer;
   const isLarge = stream !== undefined || body.length >= COMPRESS_FROM_BYTES;
@@ -48,8 +47,7 @@ export function writeReply(
   if (isLarge && mayCompress(response.req, answer) && memory.grow(GZIP_BYTES)) {
     response.writeHead(status, asCompressed(headers));
     pipeline(stream ?? Readable.from(body), createGzip(GZIP_OPTIONS), response, () => undefined);
-  } else if (stream && throttle)
-    pipeline(stream, throttle, response.writeHead(status, headers), () => undefined);
+  } else if (stream) pipeline(stream, response.writeHead(status, headers), () => undefined);
   else {
     if (status !== 204 && status !== 304 && response.req.method !== 'HEAD') {
       headers.push('content-length', String(body.length));

@@ -23,6 +23,9 @@ storeTest('without the store, reads are refused unless allowed, and writes go on
   const refused = await safe.ask(HEIGHT);
   expect([refused.status, refused.headers.get('retry-after')]).toEqual([503, '1']);
   expect(refused.json.error).toContain('shared store');
+  expect(await (await fetch(`${safe.admin}/metrics`)).text()).toMatch(
+    /request_failures_total.* 1\n/,
+  );
   expect((await lax.ask(HEIGHT)).status).toBe(200);
   expect([safe.balancer.takesTraffic, lax.balancer.takesTraffic]).toEqual([false, true]);
   chain.forge(1);

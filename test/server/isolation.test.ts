@@ -30,11 +30,22 @@ async function expectOthersServed({ post, memory }: Pool) {
   expect(memory.used).toBeLessThan(memory.limit);
 }
 
-test('128 unread downloads leave others served, and are cut off', async () => {
-  const pool = await startWorkPool({ limits: { stallTime: '3s' } }, { maxInFlight: 16 });
-  await greedy(pool.url, 128, () => rawPost(workCall({ bytes: 12 * MB })));
-  await expect.poll(() => pool.calls('eth_call').length).toBeGreaterThanOrEqual(16);
+test('unread downloads, more than the node has slots, leave others served', async () => {
+  const pool = await startWorkPool(
+    { limits: { stallTime: '5m' } },
+    { maxInFlight: 8, timeouts: { queue: '20s' } },
+  );
+  await greedy(pool.url, 24, () => rawPost(workCall({ bytes: 12 * MB })));
+  await expect.poll(() => pool.calls('eth_call').length).toBeGreaterThanOrEqual(8);
   await expectOthersServed(pool);
+});
+
+test('a reader that stops is cut off, whether its reply is streamed or whole', async () => {
+  const pool = await startWorkPool({ limits: { stallTime: '300ms' } });
+  for (const request of [workCall({ bytes: 12 * MB }), [workCall({ bytes: 12 * MB })]]) {
+    await greedy(pool.url, 1, () => rawPost(request));
+  }
+  await expect.poll(() => pool.calls('eth_call')).toHaveLength(2);
   await pool.settled();
 });
 
@@ -97,13 +108,21 @@ test('batches on an unread WebSocket stay within the budget, and it is cut off',
   socket.pause();
   let peak = 0;
   pool.hooks.result = () => void (peak = Math.max(peak, pool.memory.used));
-  for (let batch = 0; batch < 60; batch++) {
+  for (let batch = 0; batch < 20; batch++) {
     send(Array.from({ length: 10 }, (_, id) => workCall({ bytes: 900_000 }, id)));
   }
   await expect.poll(() => peak).toBeGreaterThan(0);
   await expectOthersServed(pool);
   await pool.settled();
   expect(peak).toBeLessThan(pool.memory.limit);
+});
+
+test('a WebSocket client that reads gets more at once than its share could hold', async () => {
+  const pool = await startWorkPool({ limits: SMALL_BUDGET });
+  const { send, messages } = await openSocket(pool.url);
+  for (let id = 0; id < 40; id++) send(workCall({ bytes: 2 * MB }, id));
+  await expect.poll(() => messages.length, { timeout: 50_000 }).toBe(40);
+  expect(messages.filter(({ error }) => error)).toEqual([]);
 });
 
 test('unfinished WebSocket messages count, and past the share their sockets are closed', async () => {

@@ -8,6 +8,7 @@ import { workCall } from '../../bench/isolation/work-node.js';
 import { parseConfig } from '../../src/config/load-config.js';
 import { droppedProtections } from '../../src/config/protections.js';
 import { startAschPool } from '../support/asch-pool.js';
+import { startBalancer } from '../support/balancer.js';
 import { rawSocket, UPGRADE_HEADERS } from '../support/raw-http.js';
 import { startServe } from '../support/served.js';
 import {
@@ -112,6 +113,24 @@ test('a reload keeps the cache and what was learnt of a node', async () => {
   expect((await post(BALANCE)).json).toHaveProperty('result');
   expect(calls('eth_getBalance')).toHaveLength(1);
   expect(balancer.fleets[0]!.nodes[0]!.load.latency).toBe(latency);
+});
+
+test('so does a change of the nodes in DNS', async () => {
+  const { workNode, calls } = await startWorkNode();
+  const other = await startWorkNode();
+  const portOf = ({ url }: { url: string }) => Number(new URL(url).port);
+  const records = [{ name: '127.0.0.1', port: portOf(workNode) }];
+  const dns = { addresses: async () => [], services: async () => [...records] };
+  const discover = { url: 'http://_evm._tcp.nodes.test', every: '50ms' };
+  const { ask, status } = await startBalancer(
+    { pools: { main: { chain: 'evm', discover } } },
+    { dns },
+  );
+  await ask('/', { json: BALANCE });
+  records.push({ name: 'localhost', port: portOf(other.workNode) });
+  await expect.poll(() => status().pools[0]!.nodes).toHaveLength(2);
+  expect((await ask('/', { json: BALANCE })).json).toHaveProperty('result');
+  expect([...calls('eth_getBalance'), ...other.calls('eth_getBalance')]).toHaveLength(1);
 });
 
 test('a new denial ends an open subscription, and leaves other sockets alone', async () => {

@@ -1,48 +1,37 @@
-import { Transform, type Readable } from 'node:stream';
-
 /** About half a millisecond of copying. */
 const BYTES_PER_TURN = 256 * 2 ** 10;
 /** What one read from a socket brings. */
 const CHUNK_BYTES = 64 * 2 ** 10;
 
+export interface PacedTransfer {
+  readonly client: string;
+  /** Monotonic. */
+  readonly startedAt: number;
+  resume(): void;
+}
+
 /**
  * Keeps large transfers from holding up small requests. Node.js reads up to 2 MB from each ready
  * socket in one turn of the event loop, so a hundred uploads would make a turn last half a second.
  * Here all of them together get a few chunks a turn, and their clients take turns at that.
+ * A client's oldest transfers go first: side by side, all would fill its share and none finish.
  */
 export class Pacer {
   private spent = 0;
   private isScheduled = false;
   /** By client, in the order of their turns. */
-  private readonly waiting = new Map<string, (() => void)[]>();
+  private readonly waiting = new Map<string, PacedTransfer[]>();
 
-  /** Call from the `data` listener. It pauses `source` if this turn's bytes are used up. */
-  afterChunk(client: string, source: Readable, chunk: Buffer): void {
-    if (this.spend(chunk.length)) return;
-    source.pause();
-    this.enqueue(client, () => source.resume());
-  }
-
-  /** Passes a stream on at this pace. */
-  throttle(client: string): Transform {
-    return new Transform({
-      transform: (chunk: Buffer, _, done) => {
-        if (this.spend(chunk.length)) done(null, chunk);
-        else this.enqueue(client, () => done(null, chunk));
-      },
-    });
-  }
-
-  private spend(bytes: number): boolean {
+  /** Counts a chunk. If that gives false, pause the transfer until it is resumed. */
+  mayGoOn(transfer: PacedTransfer, bytes: number): boolean {
     this.spent += bytes;
     this.schedule();
-    return this.spent <= BYTES_PER_TURN && this.waiting.size === 0;
-  }
-
-  private enqueue(client: string, resume: () => void): void {
-    const queue = this.waiting.get(client);
-    if (queue) queue.push(resume);
-    else this.waiting.set(client, [resume]);
+    if (this.spent <= BYTES_PER_TURN && this.waiting.size === 0) return true;
+    const queue = this.waiting.get(transfer.client) ?? [];
+    const place = queue.findIndex(({ startedAt }) => startedAt > transfer.startedAt);
+    queue.splice(place < 0 ? queue.length : place, 0, transfer);
+    this.waiting.set(transfer.client, queue);
+    return false;
   }
 
   private schedule(): void {
@@ -59,10 +48,10 @@ export class Pacer {
     for (const [client, queue] of this.waiting) {
       if (granted >= BYTES_PER_TURN) return this.schedule();
       granted += CHUNK_BYTES;
-      const resume = queue.shift();
+      const oldest = queue.shift();
       this.waiting.delete(client);
       if (queue.length > 0) this.waiting.set(client, queue);
-      resume?.();
+      oldest?.resume();
     }
   }
 }
