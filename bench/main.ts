@@ -10,8 +10,9 @@ import { ablation } from './balancing/ablation.js';
 import { cpu } from './balancing/cpu.js';
 import { explorer } from './balancing/explorer.js';
 import { jobs, schedules, stalls, surprises } from './balancing/foresight.js';
-import { probe, stale } from './balancing/freshness.js';
+import { stale } from './balancing/freshness.js';
 import { hog } from './balancing/hog.js';
+import { large } from './balancing/large.js';
 import { calm, turns, variations } from './balancing/latency.js';
 import { scale } from './balancing/scale.js';
 import type { Settings } from './balancing/settings.js';
@@ -46,7 +47,6 @@ const BENCHMARKS = {
   schedules,
   hog,
   stale,
-  probe,
   plan,
   'fast-chain': fastChain,
   'log-range': logRange,
@@ -55,6 +55,7 @@ const BENCHMARKS = {
   batch,
   evm,
   cpu,
+  large,
   bitcoin,
   isolation,
   overload,
@@ -66,6 +67,7 @@ const NEED_THE_MACHINE: readonly Name[] = [
   'hog',
   'explorer',
   'cpu',
+  'large',
   'isolation',
   'overload',
   'bitcoin',

@@ -23,3 +23,8 @@ export function balanceRead(random: Random): Query {
   const path = `/api/accounts/getBalance?address=A${anyone(random)}`;
   return { path, headers: { authorization: 'Bearer wallet' }, ledger: 'main' };
 }
+
+/** One of a hundred final blocks, which any cache may answer. */
+export function oldBlockRead(random: Random): Query {
+  return { path: `/api/v2/blocks/${1000 + Math.floor(random() * 100)}` };
+}

@@ -5,7 +5,6 @@ import { httpProxy } from '../contenders/node-scripts.js';
 import { table } from '../harness/report.js';
 import { Scope } from '../harness/scope.js';
 import { Traffic, type Load } from '../harness/traffic.js';
-import { costOf } from './cpu.js';
 import { startModelledFleet, type ModelledFleet } from './modelled-fleet.js';
 import { balanceRead, SIDE_CHAIN } from './queries.js';
 import type { Benchmark, Settings } from './settings.js';
@@ -41,7 +40,9 @@ function manyNodes(count: number, { quick, seed }: Settings): Promise<Row> {
     const seconds = quick ? 2 : fleet.blockTime / 1000;
     const load = { rate: RATE, seconds, seed, query: balanceRead };
     await traffic.run({ ...load, seconds: 2 * seconds });
-    const busy = await costOf(running, traffic, load);
+    const before = running.process.cpuMs();
+    const { all: tally } = await traffic.run(load);
+    const busy = { tally, micros: ((running.process.cpuMs() - before) * 1000) / tally.count };
     const before = running.process.cpuMs();
     await sleep(seconds * 1000);
     const idleShare = (running.process.cpuMs() - before) / (seconds * 1000);

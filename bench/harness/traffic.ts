@@ -72,6 +72,24 @@ export class Traffic {
     return { all, groups };
   }
 
+  /** Closed-loop clients: each sends its next request as soon as its last is answered. */
+  async saturate(
+    load: Omit<Load, 'rate' | 'seconds'> & { clients: number; count: number },
+  ): Promise<Tally> {
+    const random = seededRandom(load.seed + this.sent);
+    const tally = new Tally();
+    let left = load.count;
+    const client = async (): Promise<void> => {
+      while (left-- > 0) {
+        await new Promise<void>((done) =>
+          this.send(load.query(random), performance.now(), [tally], done),
+        );
+      }
+    };
+    await Promise.all(Array.from({ length: load.clients }, client));
+    return tally;
+  }
+
   private send(query: Query, due: number, tallies: Tally[], done: () => void): void {
     const { path, method = 'GET', headers, body, ledger = '' } = query;
     const newestAtStart = this.newest.get(ledger) ?? 0;
