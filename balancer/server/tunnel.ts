@@ -2,6 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { createProxyServer } from 'http-proxy-3';
 import { refusals, type Refusal } from '../../src/chains/refusal.js';
 import type { TunnelTarget } from '../proxy/incoming.js';
+import { classifySafely } from '../proxy/layers/classify.js';
 import type { Admitted } from './admission.js';
 import type { OpenSocket, ServerContext } from './context.js';
 import type { Upgrade } from './upgrade.js';
@@ -39,7 +40,7 @@ export class Tunnel implements OpenSocket {
     const now = this.context.admission.admit(this.upgrade.request);
     if (now.refusal || now.pool !== this.admitted.pool) return this.abandon();
     const { pool, client, url, headers } = now;
-    const call = pool.adapter.classify({ method: 'GET', url, headers, body: undefined });
+    const call = classifySafely(pool.adapter, { method: 'GET', url, headers, body: undefined });
     if ('code' in call || call.kind !== 'timeless' || !pool.permits(client.config, call)) {
       this.abandon();
     }

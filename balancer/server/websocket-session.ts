@@ -5,6 +5,7 @@ import type { Call, ChainRequest } from '../../src/chains/call.js';
 import { refusals, type Refusal } from '../../src/chains/refusal.js';
 import { repeat } from '../../src/clock.js';
 import type { Abort, Reply } from '../proxy/incoming.js';
+import { classifySafely } from '../proxy/layers/classify.js';
 import type { Admitted } from './admission.js';
 import { BODY_COPIES, SMALL_BODY_BYTES } from './body-reader.js';
 import { reportEarlyEnd, type OpenSocket, type ServerContext } from './context.js';
@@ -181,7 +182,7 @@ export class WebSocketSession implements OpenSocket {
     const { context, adapter } = this;
     reportEarlyEnd(context, context.traces.start(context.clock.now()), this.admitted, refusal);
     const isCheap = refusal !== refusals.cancelled && refusal.code !== serverRefusals.tooDeep.code;
-    const asked = 'kind' in message ? message : isCheap ? adapter.classify(message) : refusal;
+    const asked = isCheap ? classifySafely(adapter, message) : refusal;
     if ('code' in asked) return { answer: adapter.refuse(refusal), refusal };
     const answer =
       asked.kind === 'batch'

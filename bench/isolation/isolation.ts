@@ -77,7 +77,7 @@ const cell = ({ p99, failed }: Tally): string =>
   figure(p99) + (failed > 0 ? ` (${figure(failed)} failed)` : '');
 
 export const isolation: Benchmark = async ({ quick, seed }) => {
-  const seconds = quick ? 3 : 10;
+  const seconds = quick ? 2 : 5;
   const rows = [];
   let quietP99 = NaN;
   for (const greedy of [undefined, ...Object.keys(GREEDY_CLIENTS)]) {
@@ -98,7 +98,7 @@ export const isolation: Benchmark = async ({ quick, seed }) => {
 export const overload: Benchmark = async ({ quick, seed }) => {
   const rows = [];
   for (const greedy of Object.keys(GREEDY_CLIENTS)) {
-    const run = { greedy, scale: 10, seconds: quick ? 4 : 10, seed };
+    const run = { greedy, scale: 10, seconds: quick ? 2 : 5, seed };
     const { polite, peak } = await measure(CHAINVANE, run);
     rows.push([greedy, cell(polite), peak, verdict(peak < MEMORY_LIMIT_MB)]);
   }

@@ -13,21 +13,27 @@ interface Classifier {
   readonly main: Ledger;
 }
 
+/** An adapter reads what any client sends, so a fault in it must cost only that request. */
+export function classifySafely(
+  adapter: ChainAdapter,
+  message: Incoming['message'],
+): Call | Batch | Refusal {
+  if ('kind' in message) return message;
+  try {
+    return adapter.classify(message);
+  } catch {
+    return refusals.unreadable;
+  }
+}
+
 /** Has the adapter say what a request is. */
 export function classify(
   fleet: Classifier,
   recorder: Recorder,
   next: Service<Classified, Reply>,
 ): Handle {
-  const read = ({ message }: Incoming): Call | Batch | Refusal => {
-    if ('kind' in message) return message;
-    try {
-      return fleet.adapter.classify(message);
-    } catch {
-      // An adapter reads what any client sends, so a fault in it must cost only that request.
-      return refusals.unreadable;
-    }
-  };
+  const read = ({ message }: Incoming): Call | Batch | Refusal =>
+    classifySafely(fleet.adapter, message);
   const pass = (
     incoming: Incoming,
     work: Call | Batch | Refusal,
