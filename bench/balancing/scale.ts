@@ -43,9 +43,9 @@ function manyNodes(count: number, { quick, seed }: Settings): Promise<Row> {
     const before = running.process.cpuMs();
     const { all: tally } = await traffic.run(load);
     const busy = { tally, micros: ((running.process.cpuMs() - before) * 1000) / tally.count };
-    const before = running.process.cpuMs();
+    const cpuBefore = running.process.cpuMs();
     await sleep(seconds * 1000);
-    const idleShare = (running.process.cpuMs() - before) / (seconds * 1000);
+    const idleShare = (running.process.cpuMs() - cpuBefore) / (seconds * 1000);
     return [
       count,
       idleShare * 100,
