@@ -25,6 +25,22 @@ test('a node that alters one record in a hundred is found, and returns once it i
   await expect.poll(() => stateOf('b', 'records'), { timeout: 50_000 }).toBe('healthy');
 }, 340_000);
 
+test('a dispute waits until a third node is at the same block', async () => {
+  const { b, c, ask, stateOf, arrivals, events } = await startPool({
+    pool: { ...pool, spotChecks: 1 },
+  });
+  const path = `${SIDE}/records/patient-1`;
+  c.records.lag(1);
+  await expect.poll(() => stateOf('c', 'records')).not.toBe('healthy');
+  b.faults = { alters: () => true };
+  let asked = 0;
+  while (arrivals(path).length === asked) await ask(path).then(() => asked++);
+  expect(events('disagreement')).toEqual([]);
+
+  c.records.heal();
+  await expect.poll(() => stateOf('b', 'records')).toBe('quarantined');
+});
+
 test('a route that needs agreement never gives the altered record', async () => {
   const { b, ask } = await startPool({ pool: { routes: [{ match: RECORDS, agree: 2 }] } });
   b.faults = { alters: () => true };

@@ -6,6 +6,7 @@ import type { Clock } from '../../../src/clock.js';
 import type { PoolConfig } from '../../../src/config/pool-schema.js';
 import type { Random } from '../../../src/random.js';
 import type { Replica } from '../../consensus/replica.js';
+import type { View } from '../../consensus/view.js';
 import { Quarantine } from '../quarantine.js';
 import { SharedBlock, type Request, type Restriction } from '../request.js';
 import {
@@ -18,6 +19,7 @@ import {
   type Result,
   type Service,
 } from '../service.js';
+import { waitForView } from '../view-wait.js';
 
 export interface Verifier {
   readonly adapter: ChainAdapter;
@@ -36,6 +38,10 @@ interface Vote {
 /** A block may land between two answers, which then prove nothing and are asked for again. */
 const MAX_ROUNDS = 8;
 const MOST_CHECKS_A_SECOND = 10;
+const MOST_RETRIALS = 8;
+const RETRIAL_ROUNDS = 3;
+const RETRIAL_BLOCKS = 5;
+const LONGEST_RETRIAL_WAIT_MS = 60_000;
 
 /** Sends a route that requires agreement to several nodes, and spot-checks other reads. */
 export function verify(fleet: Verifier, random: Random): Layer {
@@ -67,12 +73,15 @@ export function verify(fleet: Verifier, random: Random): Layer {
 
 class Jury {
   private readonly quarantine: Quarantine;
+  private readonly background = new Task();
+  private retrials = 0;
 
   constructor(
     private readonly fleet: Verifier,
     private readonly next: Service,
   ) {
     this.quarantine = new Quarantine(fleet, (request, replica) => this.agrees(request, replica));
+    fleet.onStop.add(() => this.background.abort(refusals.cancelled));
   }
 
   async agree(request: Request, task: Task): Promise<Result> {
@@ -89,6 +98,8 @@ class Jury {
       if (!isAtOneBlock(votes)) continue;
 
       const settled = await this.settle(request, votes, wanted, ask);
+      const voters = votes.map(({ replica }) => replica);
+      if (!settled) this.quarantine.unsettled(request, voters);
       if (settled !== 'moved') return task.reason ?? settled ?? refusals.noAgreement;
     }
     return refusals.noAgreement;
@@ -103,9 +114,45 @@ class Jury {
     const ask = this.asker(request, block, new Task(), new Map([[first.replica, answered]]), true);
     const votes = [first, ...this.vote(request, await ask())];
     const isDisputed = majorityOf(votes).length < votes.length;
-    if (isDisputed && votes.every(isComparable) && isAtOneBlock(votes)) {
-      await this.settle(request, votes, 2, ask);
+    if (!isDisputed || !votes.every(isComparable)) return;
+    const isProven = isAtOneBlock(votes);
+    if (isProven && typeof (await this.settle(request, votes, 2, ask)) === 'object') return;
+    const disputants = votes.slice(0, 2).map(({ replica }) => replica);
+    // A dispute at one block is worth more than one that a new block may explain.
+    if (this.retrials >= (isProven ? 2 : 1) * MOST_RETRIALS) return;
+    this.retrials++;
+    const isOpen = await this.retry(request, disputants, isProven).finally(() => this.retrials--);
+    if (isOpen) this.quarantine.unsettled(request, disputants);
+  }
+
+  /**
+   * Followers that poll may be level with their forger for only a moment of each block, so a
+   * dispute is heard again at such a moment. Gives whether it is proven and still unsettled.
+   */
+  private async retry(request: Request, disputants: Replica[], proven: boolean): Promise<boolean> {
+    const { ledger } = request;
+    const { background } = this;
+    let isProven = proven;
+    const isMet = ({ holders, usable, height }: View): boolean => {
+      const level = holders.filter(({ snapshot }) => snapshot.height === height);
+      const own = usable.filter(({ node }) => !node.isThirdParty);
+      return (
+        level.length >= Math.min(3, own.length) && disputants.every((it) => level.includes(it))
+      );
+    };
+    for (let round = 0; round < RETRIAL_ROUNDS; round++) {
+      const ms = Math.min(RETRIAL_BLOCKS * ledger.time.blockTime, LONGEST_RETRIAL_WAIT_MS);
+      if (isRefusal(await background.ask(waitForView, { ledger, ms, isMet }))) break;
+      const ask = this.asker(request, new SharedBlock(), background, new Map(), true);
+      const results = await Promise.all(disputants.map((replica) => ask(replica)));
+      const votes = results.flatMap((result) => this.vote(request, result)).filter(isComparable);
+      if (majorityOf(votes).length === 2) return false;
+      if (votes.length < 2 || !isAtOneBlock(votes)) continue;
+      isProven = true;
+      if (typeof (await this.settle(request, votes, 2, ask)) === 'object') return false;
     }
+    const isSetAside = disputants.some(({ quarantine }) => quarantine !== undefined);
+    return isProven && !isSetAside && !background.reason;
   }
 
   /** Asks further nodes until enough agree, and sets aside those that they contradict. */
@@ -123,11 +170,7 @@ class Jury {
       votes.push(vote);
       if (!isAtOneBlock(votes)) return 'moved';
     }
-    if (!isSettled())
-      return void this.quarantine.unsettled(
-        request,
-        votes.map((it) => it.replica),
-      );
+    if (!isSettled()) return undefined;
     const majority = majorityOf(votes);
     for (const vote of votes) {
       if (majority.includes(vote) || !isComparable(vote)) continue;
