@@ -29,7 +29,7 @@ import { Scope } from './harness/scope.js';
 import { isolation, overload } from './isolation/isolation.js';
 import { plan } from './plan/plan.js';
 
-const PAGE = fileURLToPath(new URL('../../docs/benchmarks.md', import.meta.url));
+const PAGE = fileURLToPath(new URL('../../docs/evaluation.md', import.meta.url));
 
 const TICK_MS = 10;
 const TOO_LATE_MS = 20;
@@ -105,7 +105,8 @@ function soakAside(scope: Scope, { quick, write, seed }: Options): Promise<unkno
 
 async function run(asked: Name[], options: Options): Promise<void> {
   if (!Number.isInteger(options.seed)) throw new UserError('--seed takes a whole number');
-  const names = NAMES.filter((name) => asked.length === 0 || asked.includes(name));
+  const runnable = NAMES.filter((name) => name !== 'plan' || options.data !== undefined);
+  const names = asked.length === 0 ? runnable : NAMES.filter((name) => asked.includes(name));
   if (!options.traces && names.some((name) => REPLAY_TRACES.includes(name))) {
     console.error('Without --traces, the rows for real traces are left out.');
   }
@@ -132,7 +133,7 @@ await runProgram(
     .option('--data <folder>', 'public traces of days or more, in host/ and qps/, for plan')
     .option('--seed <number>', 'decides the traffic and the faults', Number, 1)
     .option('--quick', 'short runs, which are only printed', false)
-    .option('--no-write', 'leave docs/benchmarks.md as it is')
+    .option('--no-write', 'leave docs/evaluation.md as it is')
     .action(
       async (asked: Name[], { traces, ...flags }: Omit<Options, 'traces'> & { traces?: string }) =>
         run(asked, {

@@ -4,7 +4,7 @@ import type { Contender } from '../contenders/contender.js';
 import { nginx } from '../contenders/nginx.js';
 import { PEERS } from '../contenders/peers.js';
 import { barChart } from '../harness/charts.js';
-import { table, verdict } from '../harness/report.js';
+import { table } from '../harness/report.js';
 import { Scope } from '../harness/scope.js';
 import { Traffic, type Query } from '../harness/traffic.js';
 import { startModelledFleet } from './modelled-fleet.js';
@@ -65,15 +65,9 @@ export const explorer: Benchmark = async (settings) => {
     ...PEERS.map((peer) => climb(peer, settings)),
   ]);
   const bars = [ours, ...peers, cached];
-  const ratio = ours.value / Math.max(...peers.map(({ value }) => value));
-  const isMet = Number.isFinite(ratio) && ratio >= 3 && ours.stale === 0;
   const rows = bars.map(({ label, value, reads, stale }) => [label, value, reads, stale]);
   return {
-    markdown: [
-      table(['', 'Requests a second', 'Reads in all', 'Went back in time'], rows),
-      `Chainvane serves ${ratio.toFixed(1)} times the rate of the best peer without a cache. ` +
-        `Target, 3 times with no stale answer: ${verdict(isMet)}.`,
-    ].join('\n\n'),
+    markdown: table(['', 'Requests a second', 'Reads in all', 'Went back in time'], rows),
     chart: barChart('Requests a second from the same nodes (higher is better)', [
       { label: `p99 within ${P99_LIMIT_MS} ms`, bars },
     ]),

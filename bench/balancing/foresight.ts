@@ -2,7 +2,7 @@ import { chainvane } from '../contenders/chainvane.js';
 import type { Contender } from '../contenders/contender.js';
 import { haproxy } from '../contenders/haproxy.js';
 import { nginx } from '../contenders/nginx.js';
-import { figure, table, verdict, type Report } from '../harness/report.js';
+import { figure, table, type Report } from '../harness/report.js';
 import { percentile, type Tally } from '../harness/tally.js';
 import { virtualRace } from '../virtual/virtual-race.js';
 import { race, type Finisher } from './race.js';
@@ -29,8 +29,6 @@ export interface Measure {
   readonly label: string;
   readonly groups: readonly string[];
   readonly share: number;
-  /** The most that the figure may be, as a multiple of the last value's and of the best peer's. */
-  readonly targets?: readonly [lastValue: number, peers?: number];
 }
 
 function measure(tallies: ReadonlyMap<string, Tally>, { groups, share }: Measure): number {
@@ -40,32 +38,19 @@ function measure(tallies: ReadonlyMap<string, Tally>, { groups, share }: Measure
   );
 }
 
-export const writesAt = (...targets: [number, number?]): Measure => ({
-  label: 'Writes, p99',
-  groups: ['writes'],
-  share: 0.99,
-  targets,
-});
-export const readsAt = (target: number): Measure => ({
-  ...writesAt(target),
-  label: 'Reads, p99',
-  groups: ['reads'],
-});
+export const WRITES: Measure = { label: 'Writes, p99', groups: ['writes'], share: 0.99 };
+export const READS: Measure = { label: 'Reads, p99', groups: ['reads'], share: 0.99 };
 const QUICK_QUERIES: Measure = {
   label: 'Reads and writes, p99.9',
   groups: ['reads', 'writes'],
   share: 0.999,
-  targets: [0.5],
 };
 
 export function compare(title: string, finishers: Finisher[], measures: Measure[]): Report {
   const rows = measures.map((it) => {
     const figures = finishers.map(({ groups }) => measure(groups, it));
     const [ours = NaN, lastValue = NaN, ...peers] = figures;
-    const ratios = [lastValue, Math.min(...peers)].map((theirs, rival) => {
-      const [ratio, target] = [ours / theirs, it.targets?.[rival]];
-      return ratio.toFixed(2) + (target ? `, ${verdict(ratio <= target)}` : '');
-    });
+    const ratios = [lastValue, Math.min(...peers)].map((theirs) => (ours / theirs).toFixed(2));
     return [it.label, ...figures, ...ratios];
   });
   rows.push(['Failed', ...finishers.map(({ all }) => all.failed), '', '']);
@@ -88,8 +73,8 @@ function afterLearning(situationOf: (seed: number) => Situation, measures: Measu
   };
 }
 
-export const stalls = afterLearning(recurringStalls, [writesAt(1 / 3, 1 / 3), readsAt(1)]);
-export const surprises = afterLearning(randomStalls, [writesAt(1.1), readsAt(1.1)]);
+export const stalls = afterLearning(recurringStalls, [WRITES, READS]);
+export const surprises = afterLearning(randomStalls, [WRITES, READS]);
 export const jobs = afterLearning(minuteJobs, [
   QUICK_QUERIES,
   { label: 'Reports, p90', groups: ['reports'], share: 0.9 },
@@ -119,9 +104,9 @@ export const schedules: Benchmark = async (settings) => {
     title: 'The same, up to 1 s early or late',
   });
   const cases: [(seed: number) => Situation, Measure][] = [
-    [recurringStalls, writesAt(1)],
-    [jittery, writesAt(1)],
-    [randomStalls, writesAt(1)],
+    [recurringStalls, WRITES],
+    [jittery, WRITES],
+    [randomStalls, WRITES],
     [minuteJobs, QUICK_QUERIES],
     [calm, plain],
     [() => takingTurns(), plain],

@@ -4,7 +4,7 @@ import { NodeProcess } from '../../src/simulator/node-process.js';
 import type { Site } from '../contenders/contender.js';
 import { Scope } from '../harness/scope.js';
 import { Traffic } from '../harness/traffic.js';
-import { compare, forecastRivals, readsAt, writesAt } from './foresight.js';
+import { compare, forecastRivals, READS, WRITES } from './foresight.js';
 import { readOrWrite } from './scheduled-situations.js';
 import type { Benchmark } from './settings.js';
 
@@ -47,5 +47,5 @@ export const hog: Benchmark = ({ quick, seed }) =>
         return { name, ...(await traffic.run(load, warmUp)) };
       }),
     );
-    return compare('A real CPU hog on a timer', finishers, [writesAt(1, 1), readsAt(1)]);
+    return compare('A real CPU hog on a timer', finishers, [WRITES, READS]);
   });

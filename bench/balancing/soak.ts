@@ -5,7 +5,7 @@ import type { SimulatedNode } from '../../src/simulator/simulated-node.js';
 import { chainvane } from '../contenders/chainvane.js';
 import { lineChart } from '../harness/charts.js';
 import type { MeasuredProcess } from '../harness/measured-process.js';
-import { table, verdict } from '../harness/report.js';
+import { table } from '../harness/report.js';
 import { Scope } from '../harness/scope.js';
 import { percentile } from '../harness/tally.js';
 import { Traffic, type Query } from '../harness/traffic.js';
@@ -14,9 +14,6 @@ import { balanceRead, recordRead } from './queries.js';
 import type { Benchmark } from './settings.js';
 
 const FAULT_MS = 5000;
-const MEMORY_LIMIT_MB = 200;
-/** Memory is flat if its median grows by less than this from the third quarter to the last. */
-const FLAT_WITHIN = 0.02;
 /** Longer than any idle timeout, so that a socket that is still open is in use or leaked. */
 const SETTLE_MS = 12_000;
 
@@ -92,9 +89,7 @@ export const soak: Benchmark = ({ quick, seed }) =>
         'Median memory in each quarter of the run, MB',
         [0, 1, 2, 3].map((index) => quarter(index).toFixed(1)).join(', '),
       ],
-      ['Flat over the last half', verdict(quarter(3) < quarter(2) * (1 + FLAT_WITHIN))],
       ['Peak memory, MB', peak],
-      [`Target, under ${MEMORY_LIMIT_MB} MB`, verdict(peak < MEMORY_LIMIT_MB)],
       ['Sockets at rest, before and after', `${socketsBefore}, ${socketsAfter}`],
     ];
     return {

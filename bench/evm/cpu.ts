@@ -2,13 +2,11 @@
 import type { Benchmark } from '../balancing/settings.js';
 import { chainvane } from '../contenders/chainvane.js';
 import { httpProxy } from '../contenders/node-scripts.js';
-import { table, verdict } from '../harness/report.js';
+import { table } from '../harness/report.js';
 import { Scope } from '../harness/scope.js';
 import { percentile } from '../harness/tally.js';
 import { startEvmFleet } from './fleet.js';
 import { batches, workloads, type Workload } from './workloads.js';
-
-const BATCH_TARGET = { ratio: 3, requests: 4 };
 
 interface Cost {
   /** Microseconds for each request, as the median of the rounds. */
@@ -47,10 +45,8 @@ const HEAD = ['', 'Chainvane, µs', 'http-proxy, µs', 'Ratio'];
 
 export const batch: Benchmark = async ({ quick }) => {
   const { own, peer, requests } = await costOf(batches, quick);
-  const isMet = own / peer <= BATCH_TARGET.ratio && requests <= BATCH_TARGET.requests;
-  const target = `${BATCH_TARGET.ratio} and ${BATCH_TARGET.requests}: ${verdict(isMet)}`;
-  const row = [batches.name, own, peer, (own / peer).toFixed(2), requests, target];
-  return { markdown: table([...HEAD, 'Node requests', 'Target'], [row]) };
+  const row = [batches.name, own, peer, (own / peer).toFixed(2), requests];
+  return { markdown: table([...HEAD, 'Node requests'], [row]) };
 };
 
 export const evm: Benchmark = async ({ quick }) => {

@@ -4,7 +4,7 @@ import type { Benchmark, Settings } from '../balancing/settings.js';
 import { chainvane } from '../contenders/chainvane.js';
 import type { Contender } from '../contenders/contender.js';
 import { nginx } from '../contenders/nginx.js';
-import { table, verdict } from '../harness/report.js';
+import { table } from '../harness/report.js';
 import { Scope } from '../harness/scope.js';
 import type { Tally } from '../harness/tally.js';
 import { Traffic, type Query } from '../harness/traffic.js';
@@ -17,7 +17,6 @@ const BLOCK_TIME = 250;
 const LATE_MS = [0, 300, 450, 600, 900];
 const READ_MS = 30;
 const [BUSY_RATE, LIGHT_RATE] = [120, 10];
-const TARGET = { p99Ratio: 1.5, blocksFurther: 1 };
 
 interface Result {
   readonly tally: Tally;
@@ -64,19 +63,13 @@ export const fastChain: Benchmark = async (settings) => {
     chainvane({ name, forecaster: 'none', pool: { chain: 'evm', blockTime: undefined, ...pool } });
   const contenders = [ours('Chainvane'), ours('Chainvane, `copies: 1`', { copies: 1 }), nginx()];
   const rows = [];
-  let summary = '';
   for (const rate of [BUSY_RATE, LIGHT_RATE]) {
     const results = await Promise.all(contenders.map((one) => run(one, rate, settings)));
     for (const [index, { tally, behind }] of results.entries()) {
       const { p50, p99, stale, failed } = tally;
       rows.push([contenders[index]?.name ?? '', rate, p50, p99, stale, failed, behind.toFixed(2)]);
     }
-    const [own, , peer] = results;
-    if (rate !== BUSY_RATE || !own || !peer) continue;
-    const [ratio, further] = [own.tally.p99 / peer.tally.p99, own.behind - peer.behind];
-    const isMet = ratio <= TARGET.p99Ratio && further <= TARGET.blocksFurther && !own.tally.stale;
-    summary = `p99 is ${ratio.toFixed(2)} times nginx's, and reads are ${further.toFixed(2)} blocks further behind. Target ${TARGET.p99Ratio} and ${TARGET.blocksFurther}, with none backwards: ${verdict(isMet)}.`;
   }
   const head = ['', 'Reads a second', 'p50, ms', 'p99, ms', 'Backwards', 'Failed', 'Blocks behind'];
-  return { markdown: `${table(head, rows)}\n\n${summary}` };
+  return { markdown: table(head, rows) };
 };

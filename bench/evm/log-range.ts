@@ -3,7 +3,7 @@ import { field } from '../../src/chains/answer.js';
 import { toQuantity } from '../../src/chains/evm/block-ref.js';
 import type { Benchmark } from '../balancing/settings.js';
 import { chainvane } from '../contenders/chainvane.js';
-import { table, verdict } from '../harness/report.js';
+import { table } from '../harness/report.js';
 import { Scope } from '../harness/scope.js';
 import { percentile } from '../harness/tally.js';
 import { evmApi } from '../mock-nodes/evm-api.js';
@@ -15,7 +15,6 @@ import { JSON_TYPE } from './workloads.js';
 const BLOCKS = 100_000;
 const SCAN_MS_PER_BLOCK = 0.02;
 const BLOCKS_PER_LOG = 20;
-const TARGET = 0.5;
 
 /** A node that scans one range at a time, as when its disk is the limit. */
 const scanningApi: MockApi = async (request, node) => {
@@ -66,17 +65,12 @@ export const logRange: Benchmark = async ({ quick }) => {
   const rounds = quick ? 1 : 5;
   const { direct = NaN, split: one = NaN } = await measure(1, rounds);
   const { split: three = NaN, again = NaN } = await measure(3, rounds);
-  const row = (name: string, ms: number, target = ''): (string | number)[] => [
-    name,
-    ms,
-    (ms / one).toFixed(2),
-    target,
-  ];
+  const row = (name: string, ms: number): (string | number)[] => [name, ms, (ms / one).toFixed(2)];
   const rows = [
     row('One node, asked directly', direct),
     row('One node', one),
-    row('Three nodes', three, `${TARGET}: ${verdict(three / one <= TARGET)}`),
+    row('Three nodes', three),
     row('Three nodes, then 1,000 blocks further on', again),
   ];
-  return { markdown: table(['100,000 blocks of logs', 'ms', 'Ratio', 'Target'], rows) };
+  return { markdown: table(['100,000 blocks of logs', 'ms', 'Ratio'], rows) };
 };

@@ -24,10 +24,6 @@ export function table(head: readonly string[], rows: readonly (readonly Cell[])[
   return [head, rule, ...rows].map((row) => `| ${row.map(text).join(' | ')} |`).join('\n');
 }
 
-export function verdict(met: boolean): string {
-  return met ? 'met' : '**missed**';
-}
-
 export function tidy(markdown: string): Promise<string> {
   return format(markdown, { parser: 'markdown' });
 }

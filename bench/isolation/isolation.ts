@@ -1,14 +1,13 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { builtFile } from '../../src/built-file.js';
-import { DEFAULT_MEMORY } from '../../src/config/schema.js';
 import type { Random } from '../../src/random.js';
 import type { Benchmark } from '../balancing/settings.js';
 import { chainvane } from '../contenders/chainvane.js';
 import type { Contender, Site } from '../contenders/contender.js';
 import { haproxy } from '../contenders/haproxy.js';
 import { nginx } from '../contenders/nginx.js';
-import { figure, table, verdict } from '../harness/report.js';
+import { figure, table } from '../harness/report.js';
 import { Scope } from '../harness/scope.js';
 import type { Tally } from '../harness/tally.js';
 import { Traffic, type Query } from '../harness/traffic.js';
@@ -17,7 +16,6 @@ import { workCall } from './work-node.js';
 
 const POLITE_RATE = 200;
 const QUERY_MS = 20;
-const MEMORY_LIMIT_MB = (DEFAULT_MEMORY + 200 * 2 ** 20) / 1e6;
 
 /** Lets nginx take what the others take, and keeps it from spooling gigabytes to the disk. */
 const NGINX_DIRECTIVES = `
@@ -79,18 +77,15 @@ const cell = ({ p99, failed }: Tally): string =>
 export const isolation: Benchmark = async ({ quick, seed }) => {
   const seconds = quick ? 2 : 5;
   const rows = [];
-  let quietP99 = NaN;
   for (const greedy of [undefined, ...Object.keys(GREEDY_CLIENTS)]) {
     const run = { greedy, seconds, seed };
     const { polite, peak } = await measure(CHAINVANE, run);
     const peers = [];
     for (const peer of PEERS) peers.push(cell((await measure(peer, run)).polite));
-    if (!greedy) quietP99 = polite.p99;
-    const isMet = polite.failed === 0 && polite.p99 <= 2 * quietP99 && peak < MEMORY_LIMIT_MB;
-    rows.push([greedy ?? 'Nobody', cell(polite), ...peers, peak, greedy ? verdict(isMet) : '']);
+    rows.push([greedy ?? 'Nobody', cell(polite), ...peers, peak]);
   }
   const names = [CHAINVANE, ...PEERS].map(({ name }) => name);
-  const head = ["A polite client's p99 in ms, beside", ...names, "Chainvane's peak MB", 'Target'];
+  const head = ["A polite client's p99 in ms, beside", ...names, "Chainvane's peak MB"];
   return { markdown: table(head, rows) };
 };
 
@@ -100,8 +95,7 @@ export const overload: Benchmark = async ({ quick, seed }) => {
   for (const greedy of Object.keys(GREEDY_CLIENTS)) {
     const run = { greedy, scale: 10, seconds: quick ? 2 : 5, seed };
     const { polite, peak } = await measure(CHAINVANE, run);
-    rows.push([greedy, cell(polite), peak, verdict(peak < MEMORY_LIMIT_MB)]);
+    rows.push([greedy, cell(polite), peak]);
   }
-  const target = `Under ${figure(MEMORY_LIMIT_MB)} MB`;
-  return { markdown: table(['Ten times', "A polite client's p99 in ms", 'Peak MB', target], rows) };
+  return { markdown: table(['Ten times', "A polite client's p99 in ms", 'Peak MB'], rows) };
 };

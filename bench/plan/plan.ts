@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { UserError } from '../../src/errors.js';
 import { groupBy } from '../../src/forecast/input/columns.js';
 import { readDatasets } from '../../src/forecast/input/datasets.js';
 import { DAY, SLOT_MS, slotsOf, slotStart, type Slots } from '../../src/plan/slots.js';
@@ -31,7 +32,7 @@ const HEAD = [
  * A quick run takes the day before that fifth, and so may be used for tuning.
  */
 export const plan: Benchmark = async ({ data, quick }) => {
-  if (data === undefined) return { markdown: 'Give --data, a folder of public traces.' };
+  if (data === undefined) throw new UserError('plan needs --data, a folder of public traces');
   const rows = [];
   for (const [folder, target] of Object.entries(TRACES)) {
     const replays: ReplayedHour[][] = [];
