@@ -78,6 +78,21 @@ it("counts every refusal that is not the caller's doing as a failure", () => {
   for (const code of ['denied', 'rate-limited', 'cancelled']) expect(failures).not.toContain(code);
 });
 
+it('shows a warning from a health module, and an anomaly that costs traffic', async () => {
+  const lb = await startAschPool({ chain: FLOWING });
+  const { health } = lb.balancer;
+  health.advise('a', { warnings: ['debug.log: no times were read'] });
+  health.advise('b', {
+    penalty: 0.4,
+    anomalies: [{ at: 1, kind: 'path', message: 'a step was skipped' }],
+  });
+  const { stdout } = await runCli(['status', '--admin', lb.admin]);
+  expect(stdout).toContain('Warning: a: debug.log: no times were read');
+  expect(stdout).toContain('b loses 40% of its traffic for an anomaly: a step was skipped');
+  expect(stdout).toMatch(/Z {2}b: .*a step was skipped/);
+  expect((await scrape(lb.admin)).sum('condition', 'kind="module-warning"')).toBe(1);
+});
+
 it('says when a forecast decided', () => {
   const trace = Object.assign(new Trace('', 0), { outcome: 'good', source: 'node', node: 'a' });
   const fleet = [...'ab'].map((node) => ({

@@ -13,6 +13,9 @@ export const amount = shown((value) => (value < 10 ? precise : rounded).format(v
 export const percent = shown((fraction) => `${whole(100 * fraction)}%`);
 export const finePercent = shown((fraction) => `${amount(100 * fraction)}%`);
 export const latency = shown((ms) => (ms < 1000 ? `${amount(ms)} ms` : `${amount(ms / 1000)} s`));
+export const bytes = shown((count) =>
+  count < 2 ** 20 ? `${whole(count / 2 ** 10)} KB` : `${amount(count / 2 ** 20)} MB`,
+);
 
 export const timeOfDay = (at: number): string =>
   new Date(at).toLocaleTimeString(undefined, { hourCycle: 'h23' });

@@ -51,13 +51,17 @@ export function nodeVerdict(node: NodeFacts, own: readonly Condition[]): Verdict
   const say = (state: string, tone: Tone, reason: string): Verdict => {
     return { state, tone, reason, conditions };
   };
-  const { state, reason } = withDrain(node.ledgers[MAIN] as ReplicaFacts, node);
+  const { state, reason, lag } = withDrain(node.ledgers[MAIN] as ReplicaFacts, node);
   if (state === 'drained' && worst && !worst.clearing) return say(state, 'idle', worst.reason);
   if (node.drained) return say(state, 'idle', `${node.name} ${reason}`);
   if (worst?.clearing) return say('recovering', 'warn', describeCondition(worst));
   if (worst) return say(worst.kind, worst.severity, worst.reason);
   if (state === 'unknown') return say(state, 'idle', `${node.name} ${reason}`);
-  return say('healthy', 'good', `${node.name} keeps up with the chain`);
+  return say(
+    'healthy',
+    'good',
+    `${node.name} ${lag === null ? reason : 'keeps up with the chain'}`,
+  );
 }
 
 /** `all` holds the conditions of the pool and of its nodes. */

@@ -3,11 +3,11 @@ import { useState } from 'preact/hooks';
 import { formatDuration } from '../../../../src/duration.js';
 import type { LoadHistory, Span } from '../../history-routes.js';
 import type { NodeStatus, Status } from '../../status.js';
-import { amount, finePercent, latency, moment, percent, spaced, whole } from '../format.js';
+import { amount, latency, moment, percent, spaced, whole } from '../format.js';
 import { useQuery } from '../hooks/use-query.js';
 import { hrefOf } from '../hooks/use-route.js';
 import { ErrorBars } from '../parts/accuracy.js';
-import { Badge, Card, Choice, Empty, Figure, Table } from '../parts/basics.js';
+import { Badge, Card, Choice, Empty, FailedFigure, Figure, Table } from '../parts/basics.js';
 import { Budgets } from '../parts/budgets.js';
 import { Conditions } from '../parts/conditions.js';
 import { DrainButton } from '../parts/drain.js';
@@ -79,12 +79,7 @@ export function NodePage({ status, pool, route }: PageProps): JSX.Element {
             value={amount(traffic.perSecond)}
             note={`${whole(node.requests)} in all`}
           />
-          <Figure
-            title="Failed"
-            value={finePercent(traffic.failedRatio)}
-            note="in the last 10 s"
-            tone={traffic.failedRatio ? 'bad' : undefined}
-          />
+          <FailedFigure ratio={traffic.failedRatio} />
           <Figure
             title="Latency"
             value={latency(node.latencyMs)}

@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { MAIN } from '../../../../src/chains/adapter.js';
 import type { PoolStatus } from '../../status.js';
-import { amount, finePercent, latency, percent, whole } from '../format.js';
-import { Card, Figure } from '../parts/basics.js';
+import { amount, latency, percent, whole } from '../format.js';
+import { Card, FailedFigure, Figure } from '../parts/basics.js';
 import { Clients } from '../parts/clients.js';
 import { Conditions } from '../parts/conditions.js';
 import { useEvents } from '../parts/events.js';
@@ -53,12 +53,7 @@ function Figures({
         value={amount(traffic.perSecond)}
         note={`${percent(traffic.cachedRatio ?? 0)} cached`}
       />
-      <Figure
-        title="Failed"
-        value={finePercent(traffic.failedRatio)}
-        note="in the last 10 s"
-        tone={traffic.failedRatio ? 'bad' : undefined}
-      />
+      <FailedFigure ratio={traffic.failedRatio} />
       <Figure
         title="Median latency"
         value={latency(traffic.medianMs)}

@@ -1,5 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import type { Tone } from '../../verdict/verdict.js';
+import { finePercent } from '../format.js';
 import { hrefOf } from '../hooks/use-route.js';
 
 interface Parent {
@@ -70,6 +71,11 @@ export function Figure({ title, value, note, tone }: FigureProps): JSX.Element {
       </dd>
     </div>
   );
+}
+
+export function FailedFigure({ ratio }: { ratio: number | null }): JSX.Element {
+  const tone = ratio ? 'bad' : undefined;
+  return <Figure title="Failed" value={finePercent(ratio)} note="in the last 10 s" tone={tone} />;
 }
 
 export function NodeLink({ name }: { name: string }): JSX.Element {

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type { PoolStatus } from '../../status.js';
-import { amount, percent } from '../format.js';
+import { amount, bytes, percent } from '../format.js';
 import { Bar, Card, Table } from './basics.js';
 
 export function Clients({ pool: { clients } }: { pool: PoolStatus }): JSX.Element {
@@ -21,7 +21,7 @@ export function Clients({ pool: { clients } }: { pool: PoolStatus }): JSX.Elemen
             {percent(client.limitedPerSecond / client.perSecond)}
           </span>,
           client.waiting,
-          <span class="line">{amount(Math.round(client.memoryBytes / 2 ** 17) / 8)} MB</span>,
+          <span class="line">{bytes(client.memoryBytes)}</span>,
         ])}
       />
     </Card>
