@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { format } from 'prettier';
+import { format, resolveConfig } from 'prettier';
 import { UserError } from '../../src/errors.js';
 
 export interface Report {
@@ -24,8 +24,8 @@ export function table(head: readonly string[], rows: readonly (readonly Cell[])[
   return [head, rule, ...rows].map((row) => `| ${row.map(text).join(' | ')} |`).join('\n');
 }
 
-export function tidy(markdown: string): Promise<string> {
-  return format(markdown, { parser: 'markdown' });
+export async function tidy(markdown: string): Promise<string> {
+  return format(markdown, { ...(await resolveConfig(import.meta.url)), parser: 'markdown' });
 }
 
 /** Replaces what stands between `<!-- name -->` and `<!-- /name -->` in a page. */

@@ -32,11 +32,11 @@ export const healthSchema = z
   .strictObject({
     forecaster: moduleName('forecaster', [...MODEL_NAMES, NO_FORECASTER])
       .default(DEFAULT_FORECASTER)
-      .describe('The model that forecasts residual load: a name, none, or a path.'),
+      .describe('The model that forecasts residual load: a name, `none`, or a path.'),
     detectors: z
       .array(moduleName('detector', Object.keys(DETECTORS)))
       .default([])
-      .describe('Modules that take traffic from sick nodes: names or paths.'),
+      .describe('Modules that take traffic from sick nodes: `tcn-log`, or paths.'),
     options: z
       .record(z.string(), z.record(z.string(), z.unknown()))
       .default({})
@@ -45,18 +45,21 @@ export const healthSchema = z
       'How long one call into a module may take before the module is set aside.',
     ),
     weights: z
-      .strictObject({ cpu: fraction, memory: fraction })
+      .strictObject({
+        cpu: fraction.describe('The weight of spare CPU.'),
+        memory: fraction.describe('The weight of spare memory. The two sum to 1.'),
+      })
       .refine(({ cpu, memory }) => Math.abs(cpu + memory - 1) < 1e-9, 'the weights must sum to 1')
       .optional()
       .describe("Recomputes residual load for every node, overriding the agents' own weights."),
     retention: z
       .strictObject({
-        samples: durationOfAtLeast('10m', '24h'),
-        rollups: durationOfAtLeast('1h', '35d'),
-        events: durationOfAtLeast('1h', '90d'),
+        samples: durationOfAtLeast('10m', '24h').describe('How long one-second samples are kept.'),
+        rollups: durationOfAtLeast('1h', '35d').describe('How long five-minute means are kept.'),
+        events: durationOfAtLeast('1h', '90d').describe('How long the timeline is kept.'),
       })
       .prefault({})
-      .describe('How long one-second samples, five-minute rollups and events are kept.'),
+      .describe('How long history is kept.'),
   })
   .superRefine(({ options }, context) => {
     const names = [...MODEL_NAMES, ...Object.keys(DETECTORS)];

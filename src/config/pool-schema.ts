@@ -30,7 +30,9 @@ export const nodeSchema = z.strictObject({
     .describe(
       "A file with `user:password`, such as Bitcoin's `.cookie`. It is read whenever the node asks for a password.",
     ),
-  tls: nodeTlsSchema.optional(),
+  tls: nodeTlsSchema
+    .optional()
+    .describe('For an `https` node with a private authority or client certificates.'),
   agentToken: secret.optional().describe("The only token that this node's agent may use."),
   cores: z
     .number()
@@ -70,7 +72,7 @@ const commonKeys = {
     .regex(/^(\/[\w.-]+)+$/, 'write a path such as /records, with no trailing slash')
     .optional()
     .describe(
-      'The path at which the pool is served. By default `/` for a lone pool, else `/NAME`.',
+      'The path at which the pool is served, which nodes do not see. By default `/` for a lone pool, else `/NAME`.',
     ),
   host: z.string().toLowerCase().optional().describe('The host name at which the pool is served.'),
   network: z.coerce
@@ -91,7 +93,12 @@ const commonKeys = {
     .describe(
       'The nodes that take writes, or a list for each ledger. By default those found to forge, or else any.',
     ),
-  routes: z.array(routeRuleSchema).default([]).describe('Rules for single routes.'),
+  routes: z
+    .array(routeRuleSchema)
+    .default([])
+    .describe(
+      "Each entry of a pool's `routes`. In `match`, `:name` stands for one path segment and `*` for anything. Letter case is ignored, `GET` covers `HEAD`, and the query is not matched.",
+    ),
   copies: count.default(2).describe('How many nodes must hold a block before it is served.'),
   spotChecks: z
     .number()
@@ -134,7 +141,8 @@ const commonKeys = {
         .prefault('60s')
         .describe('The deadline of a request or a batch, whatever it waits for.'),
     })
-    .prefault({}),
+    .prefault({})
+    .describe('How long each step of a request may take.'),
 };
 
 export type NodeConfig = z.output<typeof nodeSchema> & {
@@ -159,7 +167,14 @@ export type PoolConfig = z.output<z.ZodObject<typeof commonKeys>> & {
 
 function keepsSchema({ historyKinds = [] }: Chain): z.ZodType<NodeConfig['keeps']> {
   return z
-    .strictObject(Object.fromEntries(historyKinds.map((kind) => [kind, count.optional()])))
+    .strictObject(
+      Object.fromEntries(
+        historyKinds.map((kind) => [
+          kind,
+          count.optional().describe(`Recent blocks whose ${kind} it keeps.`),
+        ]),
+      ),
+    )
     .default({})
     .describe('How many recent blocks a pruned node keeps, by kind of data.');
 }
@@ -168,15 +183,21 @@ function discoverSchema(chain: Chain): z.ZodType<DiscoverConfig> {
   return nodeSchema
     .omit({ name: true, agentToken: true })
     .extend({
+      url: nodeSchema.shape.url.describe(
+        'Its host is looked up: as SRV if it starts with `_`, else as A or AAAA.',
+      ),
       keeps: keepsSchema(chain),
-      every: duration.prefault('5s'),
+      every: duration.prefault('5s').describe('The pause between lookups.'),
       namePrefix: z
         .string()
         .regex(/^(\w[\w.-]{0,19})?$/, 'write up to 20 letters, digits, dots and dashes')
-        .default(''),
+        .default('')
+        .describe('Put before each name, for when two pools find the same hosts.'),
     })
     .transform(({ every, namePrefix, ...node }) => ({ every, namePrefix, node }))
-    .describe('Adds a node for each DNS record of the host in url: SRV if it starts with _.');
+    .describe(
+      "A pool's `discover` adds a node for each DNS record. It also takes a node's keys, but for `name` and `agentToken`.",
+    );
 }
 
 export function poolSchema(chains: Readonly<Record<string, Chain>>): z.ZodType<PoolConfig> {
@@ -184,8 +205,11 @@ export function poolSchema(chains: Readonly<Record<string, Chain>>): z.ZodType<P
     z.strictObject({
       ...chain.options,
       ...commonKeys,
-      chain: z.literal(chainName),
-      nodes: z.array(nodeSchema.extend({ keeps: keepsSchema(chain) })).default([]),
+      chain: z.literal(chainName).describe('The kind of node.'),
+      nodes: z
+        .array(nodeSchema.extend({ keeps: keepsSchema(chain) }))
+        .default([])
+        .describe("Each entry of a pool's `nodes`."),
       discover: discoverSchema(chain).optional(),
       blockTime: duration
         .prefault(`${chain.blockTime}ms`)

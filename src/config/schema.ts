@@ -18,9 +18,7 @@ const tlsSchema = z.strictObject({
 const clientSchema = z
   .strictObject({
     name: name.describe('Shown in metrics, logs and the audit log.'),
-    key: secret
-      .optional()
-      .describe('Sent in x-api-key, as a bearer token or Basic password, or in the URL.'),
+    key: secret.optional().describe('A secret that it sends in a header or the URL.'),
     certificate: z.string().optional().describe("The common name of the client's certificate."),
     addresses: z
       .array(addressRange)
@@ -52,17 +50,25 @@ const clusterSchema = z.strictObject({
       'write a URL such as redis://:PASSWORD@127.0.0.1:6379, with the password percent-encoded',
     )
     .refine((url) => URL.canParse(url), 'has no valid host and port')
-    .describe('A Valkey or Redis server, which every balancer of the group names.'),
-  name: name.default('default').describe('Keeps apart groups that use one server.'),
+    .describe(
+      'A `redis://` or `valkey://` URL, with `s` for TLS and the password percent-encoded.',
+    ),
+  name: name
+    .default('default')
+    .describe(
+      'Keeps apart groups that use one server. In a group, pools of one name must be one chain.',
+    ),
   timeout: duration.prefault('2s').describe('How long the server may take to answer.'),
   whenLost: z
     .enum(['refuse', 'serve'])
     .default('refuse')
-    .describe('With serve, reads may go back in time between balancers while the store is lost.'),
+    .describe('With `serve`, reads may go back in time between balancers while the store is lost.'),
 });
 
 const topKeys = {
-  listen: address.prefault('127.0.0.1:8080').describe('Where clients connect.'),
+  listen: address
+    .prefault('127.0.0.1:8080')
+    .describe('Where clients connect. A bare port binds to loopback.'),
   tls: tlsSchema.optional().describe('Serves clients over HTTPS.'),
   admin: z
     .strictObject({
@@ -72,7 +78,8 @@ const topKeys = {
       token: secret.optional().describe('Required when the admin listener is off loopback.'),
       tls: tlsSchema.optional().describe('Serves the admin listener over HTTPS.'),
     })
-    .prefault({}),
+    .prefault({})
+    .describe('The listener for operators.'),
   agents: z
     .strictObject({
       listen: address.prefault('127.0.0.1:8082').describe('Where agents connect.'),
@@ -81,14 +88,21 @@ const topKeys = {
         .describe('Shared by all agents. With no token at all, the port stays closed.'),
       tls: tlsSchema.optional().describe('Serves agents over TLS.'),
     })
-    .prefault({}),
+    .prefault({})
+    .describe('The listener for agents.'),
   dataDir: z
     .string()
     .default('./chainvane-data')
     .describe('Where state and history are kept. Each balancer needs its own.'),
   cluster: clusterSchema.optional().describe('Joins several balancers into one group.'),
-  health: healthSchema.prefault({}),
-  clients: z.array(clientSchema).min(1).optional().describe('When set, all others are refused.'),
+  health: healthSchema
+    .prefault({})
+    .describe('Forecasters, detectors and stored history, under `health`.'),
+  clients: z
+    .array(clientSchema)
+    .min(1)
+    .optional()
+    .describe('Each entry of `clients` is a caller. When any is listed, all others are refused.'),
   trustedProxies: z
     .array(addressRange)
     .default([])
@@ -99,10 +113,11 @@ const topKeys = {
         .array(origin)
         .optional()
         .describe(
-          'The web pages that may use the balancer, or "*". Unset, a page on another origin needs a key.',
+          'The web pages that may use the balancer, or `*`. Unset, a page on another origin needs a key.',
         ),
     })
-    .prefault({}),
+    .prefault({})
+    .describe('Requests from web pages.'),
   accessLog: z
     .boolean()
     .default(false)
@@ -115,21 +130,26 @@ const topKeys = {
         .min(16, 'use at least 16 characters, or the hashes could be guessed')
         .describe('Paths and transaction ids are hashed with it.'),
     })
-    .optional(),
+    .optional()
+    .describe('Records who read or wrote what.'),
   limits: z
     .strictObject({
-      body: size.prefault('8MB').describe('A request body or a WebSocket message, once inflated.'),
+      body: size
+        .prefault('8MB')
+        .describe('A request body or a WebSocket message, once inflated. Past it, a 413.'),
       memory: size
         .optional()
         .describe(
-          'All that requests may hold together. The default is 512MB, or ten times body if that is more.',
+          'All that requests may hold together. The default is 512MB, or ten times `body` if that is more.',
         ),
-      headers: size.prefault('16KB').describe('A request line and its headers.'),
+      headers: size.prefault('16KB').describe('A request line and its headers. Past it, a 431.'),
       connections: count
         .default(20_000)
-        .describe('For each port. Past it, the address with the most gives way.'),
-      headersTime: duration.prefault('10s').describe('To send the headers.'),
-      bodyTime: duration.prefault('30s').describe('To send the body, on top of headersTime.'),
+        .describe(
+          'For each port. Past it, the address with the most gives way. Raise the open-file limit to match.',
+        ),
+      headersTime: duration.prefault('10s').describe('To send the headers. Past it, a 408.'),
+      bodyTime: duration.prefault('30s').describe('To send the body, on top of `headersTime`.'),
       stallTime: duration
         .prefault('20s')
         .describe('A client that stops sending its body, or reading its reply, is cut off.'),
@@ -139,7 +159,8 @@ const topKeys = {
       ...limits,
       memory: limits.memory ?? Math.max(DEFAULT_MEMORY, BODIES_IN_MEMORY * limits.body),
     }))
-    .prefault({}),
+    .prefault({})
+    .describe('What clients may make the balancer hold or wait for.'),
 };
 
 export type TlsConfig = z.output<typeof tlsSchema>;
@@ -150,5 +171,10 @@ export type Config = z.output<z.ZodObject<typeof topKeys>> & {
 };
 
 export function configSchema(chains: Readonly<Record<string, Chain>>): z.ZodType<Config> {
-  return z.strictObject({ ...topKeys, pools: z.record(name, poolSchema(chains)) });
+  return z.strictObject({
+    ...topKeys,
+    pools: z
+      .record(name, poolSchema(chains))
+      .describe('Each entry of `pools` has a `chain`, and `nodes` or `discover`.'),
+  });
 }

@@ -19,7 +19,7 @@ const headerName = z
 
 const lookUp = z.strictObject({
   path,
-  field: place.describe('The keys that lead to the value, such as data.0.id.'),
+  field: place.describe('The keys that lead to the value, such as `data.0.id`.'),
 });
 
 const answerPattern = z
@@ -39,7 +39,7 @@ const answerPattern = z
 
 const heightRoute = z
   .strictObject({
-    match: routePatternSchema.describe('The route, with :height where the path holds it.'),
+    match: routePatternSchema.describe('The route, with `:height` where the path holds it.'),
     query: z.string().optional().describe('The query parameter that holds the height.'),
     fixed: z.boolean().default(false).describe('Later blocks do not change the answer.'),
   })
@@ -54,36 +54,42 @@ const heightRoute = z
   });
 
 export const options = {
-  probes: z.strictObject(
-    {
-      head: z.strictObject({
-        path,
-        height: place.describe("Where the newest block's height is."),
-        id: place.describe('Where its id is.'),
-        parentId: place.optional().describe('Saves a look-up for each block.'),
-        time: place.optional().describe('An ISO 8601 date, or Unix seconds or milliseconds.'),
-        finalHeight: place.optional().describe('The highest final block.'),
-      }),
-      blockId: lookUp
-        .extend({
-          path: path.includes('{height}', { error: 'put {height} where the height goes' }),
-        })
-        .describe('The id of the block at {height}. It is how forks are found.'),
-      network: lookUp.optional().describe('Nodes on another network never serve.'),
-      version: lookUp.optional().describe('Shown in status.'),
-      syncing: lookUp.optional().describe('True while the node is catching up.'),
-      state: z
-        .strictObject({ path })
-        .optional()
-        .describe(
-          'A cheap read that obeys heightHeaders.request. It shows how old a state a node has.',
-        ),
-    },
-    {
-      error: (issue) =>
-        issue.input === undefined ? 'describe how to read a head and a block id' : undefined,
-    },
-  ),
+  probes: z
+    .strictObject(
+      {
+        head: z
+          .strictObject({
+            path,
+            height: place.describe("Where the newest block's height is."),
+            id: place.describe('Where its id is.'),
+            parentId: place.optional().describe('Saves a look-up for each block.'),
+            time: place.optional().describe('An ISO 8601 date, or Unix seconds or milliseconds.'),
+            finalHeight: place.optional().describe('The highest final block.'),
+          })
+          .describe('The newest block.'),
+        blockId: lookUp
+          .extend({
+            path: path.includes('{height}', { error: 'put {height} where the height goes' }),
+          })
+          .describe(
+            'The id of the block at `{height}`, which its `path` holds. It is how forks are found.',
+          ),
+        network: lookUp.optional().describe('Nodes on another network never serve.'),
+        version: lookUp.optional().describe('Shown in status.'),
+        syncing: lookUp.optional().describe('True while the node is catching up.'),
+        state: z
+          .strictObject({ path })
+          .optional()
+          .describe(
+            'A cheap read that obeys `heightHeaders.request`. It shows how old a state a node has.',
+          ),
+      },
+      {
+        error: (issue) =>
+          issue.input === undefined ? 'describe how to read a head and a block id' : undefined,
+      },
+    )
+    .describe('What the balancer asks each node.'),
   heights: z.array(heightRoute).default([]).describe('The routes that name a block.'),
   heightHeaders: z
     .strictObject({
@@ -91,7 +97,8 @@ export const options = {
       response: headerName.optional().describe('Gives the height of the state that was read.'),
       except: z.array(routePatternSchema).default([]).describe('Routes that ignore both.'),
     })
-    .prefault({}),
+    .prefault({})
+    .describe('The headers that carry a height.'),
   pending: z.array(routePatternSchema).default([]).describe('Reads of pending transactions.'),
   notFound: z
     .array(answerPattern)
@@ -104,8 +111,12 @@ export const options = {
   errorBody: z
     .json()
     .default({ error: '{message}' })
-    .describe("The balancer's own errors, with {message} where the reason goes."),
-  finalityDepth: z.int().nonnegative().default(100).describe('The deepest reorg expected.'),
+    .describe("The balancer's own errors, with `{message}` where the reason goes."),
+  finalityDepth: z
+    .int()
+    .nonnegative()
+    .default(100)
+    .describe('The deepest reorg expected, unless the head has a `finalHeight`.'),
 };
 
 export type RestOptions = z.output<z.ZodObject<typeof options>>;
