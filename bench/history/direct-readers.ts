@@ -16,12 +16,12 @@ export interface DirectLoad {
   readonly seed: number;
 }
 
-const READERS = 48;
+const READERS = 24;
 /** Cached answers come at once, so a reader must leave the thread to probes now and then. */
-const READS_PER_TURN = 4;
+const READS_PER_TURN = 16;
 const PAUSE_MS = 10;
 /** The most that readers catch up by after a stall, in seconds of their rate. */
-const BURST_SECONDS = 0.5;
+const BURST_SECONDS = 3;
 
 const CLIENT: ClientIdentity = {
   key: 'reader',
@@ -42,27 +42,36 @@ export function startDirectReaders(
   log: ReadLog,
 ): void {
   const traces = new Traces();
-  let nextDue = timestamp();
-
-  async function run(reader: number): Promise<void> {
-    const random = seededRandom(seed * 2003 + reader);
-    for (let turn = 0; ; turn++) {
-      if (turn % READS_PER_TURN === 0) {
-        const now = timestamp();
-        nextDue =
-          Math.max(nextDue, now - 1000 * BURST_SECONDS) + (1000 * READS_PER_TURN) / perSecond;
-        await (nextDue > now + 1 ? sleep(nextDue - now) : nextTurn());
+  // Each kind has its own readers, so that reads held up by a node do not hold up the others.
+  for (const isCacheable of [true, false]) {
+    const readsPerTurn = isCacheable ? READS_PER_TURN : 1;
+    const pace = pacer(
+      (perSecond * (isCacheable ? 1 - uncachedShare : uncachedShare)) / readsPerTurn,
+    );
+    const run = async (reader: number): Promise<void> => {
+      const random = seededRandom(seed * 2003 + reader);
+      for (let turn = 0; ; turn++) {
+        if (turn % readsPerTurn === 0) await pace();
+        const read = isCacheable
+          ? pick(workload.cached, random)
+          : workload.uncached(random, `${process.pid}-${reader}-${turn}`);
+        const start = timestamp();
+        if (!log.add(read, isCacheable, start, await ask(handle, traces, read)))
+          await sleep(PAUSE_MS);
       }
-      const isCacheable = random() >= uncachedShare;
-      const read = isCacheable
-        ? pick(workload.cached, random)
-        : workload.uncached(random, `${process.pid}-${reader}-${turn}`);
-      const start = timestamp();
-      if (!log.add(read, isCacheable, start, await ask(handle, traces, read)))
-        await sleep(PAUSE_MS);
-    }
+    };
+    for (let reader = 0; reader < READERS; reader++) void run(reader);
   }
-  for (let reader = 0; reader < READERS; reader++) void run(reader);
+}
+
+/** Gives a function that lets its callers through at this rate. */
+function pacer(perSecond: number): () => Promise<void> {
+  let due = timestamp();
+  return () => {
+    const now = timestamp();
+    due = Math.max(due, now - 1000 * BURST_SECONDS) + 1000 / perSecond;
+    return due > now + 1 ? sleep(due - now) : nextTurn();
+  };
 }
 
 function ask(handle: Handle, traces: Traces, operation: Operation): Promise<Reply> {

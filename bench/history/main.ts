@@ -60,8 +60,8 @@ const reports = await Promise.all(
         clients: 4,
         restMs: SOCKET_REST_MS,
         direct: {
-          // Readers spend about a third of their time waiting out faults.
-          perSecond: (1.5 * wanted) / seconds / runs.length / balancers,
+          // Readers spend some of their time waiting out faults.
+          perSecond: (1.2 * wanted) / seconds / runs.length / balancers,
           uncachedShare: Number(values['uncached-share']),
         },
         balancers,

@@ -48,6 +48,16 @@ test("a side chain's forger need not be the main chain's", async () => {
   expect(await rolesAfter(2)).toEqual(['dead-end', 'down', 'dead-end']);
 });
 
+test('a forger that was taken out of the pool while it ran does not block its heir', async () => {
+  const { b, c, chain, side, rolesAfter } = await startAdapter();
+  await rolesAfter(2);
+  await b.stop();
+  await rolesAfter(0, side, [b, c]);
+  chain.promote(await b.start());
+  c.heal();
+  expect(await rolesAfter(17, side, [b, c])).toEqual(['forger', 'dead-end']);
+});
+
 test('a node that invents blocks is not taken for the forger', async () => {
   const { c, rolesAfter } = await startAdapter();
   c.records.invent(3);

@@ -5,6 +5,8 @@ const ORDER_LASTS_BLOCKS = 5;
 /** A forger empties its pool with every block. */
 const POOL_LASTS_BLOCKS = 3;
 const STUCK_AFTER_BLOCKS = 3;
+/** A node that has gone unprobed for this long has left the pool. */
+const GONE_AFTER_MS = 15_000;
 const REMEMBERED_BLOCKS = 64;
 
 /** One probe's result. */
@@ -56,6 +58,9 @@ export class SideForger {
 
   saw(node: string, sighting: Sighting): void {
     const { head, askedAt, answeredAt } = sighting;
+    for (const [other, { last }] of this.nodes) {
+      if (other !== node && askedAt - last.answeredAt > GONE_AFTER_MS) this.nodes.delete(other);
+    }
     const holders = this.holdersOf(head.id);
     if (!holders.has(node)) holders.set(node, answeredAt);
     const evidence = this.nodes.get(node);
