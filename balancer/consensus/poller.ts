@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { NodeNotReady, type ChainAdapter, type Head } from '../../src/chains/adapter.js';
 import type { Clock, Timer } from '../../src/clock.js';
 import { describeFailure, THROTTLED } from '../upstream/transport-errors.js';
@@ -114,6 +115,8 @@ export class Poller {
     this.dueAt = Infinity;
     this.timer?.cancel();
     while (this.waiting) {
+      // The answers that arrived together then share one probe.
+      await setImmediate();
       const listeners = this.waiting;
       this.waiting = undefined;
       const isCurrent = !this.isStopped && (await this.probeOnce());

@@ -108,7 +108,7 @@ export async function scriptedFleet(heights: number[], script: Script = {}) {
   /** Lets `ms` pass, and every probe in that time finish. */
   async function run(ms = 0) {
     for (let left = ms; ; left -= 50) {
-      for (let turn = 0; turn < 4; turn++) await setImmediate();
+      for (let turn = 0; turn < 8; turn++) await setImmediate();
       if (left <= 0) return;
       clock.advance(Math.min(50, left));
     }

@@ -1,4 +1,3 @@
-import type { IncomingHttpHeaders } from 'node:http';
 import type { NodeState } from '../node-state.js';
 import { accountRoutes, v2AccountRoutes } from './accounts.js';
 import { blockRoutes, v2BlockRoutes } from './blocks.js';
@@ -12,19 +11,12 @@ import {
   router,
   STORAGE_ERROR,
   type Answer,
+  type AschRequest,
   type Fields,
 } from './route.js';
 import { answerSideChain } from './side-chain.js';
 import { chainListRoutes, dappListRoutes, systemRoutes } from './system.js';
 import { transactionRoutes, v2TransactionRoutes } from './transactions.js';
-
-export interface AschRequest {
-  readonly method: string;
-  readonly path: string;
-  readonly query: URLSearchParams;
-  readonly headers: IncomingHttpHeaders;
-  readonly body: string;
-}
 
 const BODY_LIMIT = 8 * 2 ** 20;
 const KNOWN_MODULE = /^\/api\/(accounts|blocks|delegates|loader|peers|transactions)(\/|$)/i;

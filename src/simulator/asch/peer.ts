@@ -1,6 +1,12 @@
-import type { AschRequest } from './api.js';
 import { magicOf, SIDE_CHAIN_ID, SIDE_CHAIN_NAME } from './network.js';
-import { failure, fieldsOf, requiredText, type Answer, type Call } from './route.js';
+import {
+  failure,
+  fieldsOf,
+  requiredText,
+  type Answer,
+  type Call,
+  type AschRequest,
+} from './route.js';
 import { answerSideChain } from './side-chain.js';
 import { readSigned } from './signing.js';
 import { submit } from './transactions.js';

@@ -1,6 +1,15 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import type { NodeState } from '../node-state.js';
 
 export type Fields = Readonly<Record<string, unknown>>;
+
+export interface AschRequest {
+  readonly method: string;
+  readonly path: string;
+  readonly query: URLSearchParams;
+  readonly headers: IncomingHttpHeaders;
+  readonly body: string;
+}
 
 export interface Call {
   readonly node: NodeState;
