@@ -24,16 +24,21 @@ const fleet = new VirtualFleet({
 
 // Counted from a cold start, so the first, least informed models are included.
 const falseAlarms = new Set<string>();
+let worstPenalty = 0;
 for (let minute = 0; minute < 60 * Number(values.hours); minute++) {
   await fleet.run(60);
   for (const { name, assessment } of fleet.nodes) {
+    worstPenalty = Math.max(worstPenalty, assessment?.penalty ?? 0);
     for (const { at, message } of assessment?.anomalies ?? [])
       falseAlarms.add(`${name} ${new Date(at).toISOString()} ${message}`);
   }
 }
 const nodeDays = (fleet.nodes.length * Number(values.hours)) / 24;
 console.log(
-  [`${falseAlarms.size} false alarms in ${nodeDays} node-days`, ...falseAlarms].join('\n'),
+  [
+    `${falseAlarms.size} false alarms in ${nodeDays} node-days, highest penalty ${worstPenalty}`,
+    ...falseAlarms,
+  ].join('\n'),
 );
 
 const results = [];
@@ -42,14 +47,15 @@ for (const fault of [...LOG_FAULTS, 'hang'] as const) {
   for (let trial = 0; trial < TRIALS; trial++) {
     const node = fleet.nodes[trial % fleet.nodes.length];
     if (!node) break;
-    // A fault shows in a single block. A hang lasts until it is noticed.
+    // A skip or a stall shows in a single block. An error or a hang lasts until it is noticed.
     if (fault === 'hang') node.hung = true;
     else node.fault = fault;
     let seconds = 0;
     for (; seconds < PATIENCE_S && (node.assessment?.penalty ?? 0) < 0.3; seconds++) {
       await fleet.run(1);
-      node.fault = undefined;
+      if (fault !== 'unknown-error') node.fault = undefined;
     }
+    node.fault = undefined;
     node.hung = false;
     if (seconds < PATIENCE_S) times.push(seconds);
     await fleet.run(RECOVERY_S - seconds);

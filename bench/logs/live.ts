@@ -1,24 +1,25 @@
 // Faults put into real logs, scored on the live path against a table of event pairs:
-// node dist/bench/logs/live.js [--asch FOLDER --node a|b] [--litecoind FOLDER]
+// node dist/bench/logs/live.js [--fleet FOLDER] [--asch LOG]… [--litecoind FOLDER]
 import { parseArgs } from 'node:util';
 import { learn } from '../../src/logs/detection/learn.js';
 import { seededRandom } from '../../src/random.js';
 import { CONTEXT_FAULTS, SIMPLE_FAULTS } from './line-faults.js';
 import { LiveTrial } from './live-trial.js';
-import { aschRecordings, litecoindRecordings } from './recordings.js';
+import { aschRecording, fleetRecordings, litecoindRecordings } from './recordings.js';
 
 const FAULTS_OF_A_KIND = 100;
 const MAX_COPIES = 40;
 
 const { values } = parseArgs({
   options: {
-    asch: { type: 'string' },
-    node: { type: 'string', default: 'a' },
+    fleet: { type: 'string' },
+    asch: { type: 'string', multiple: true, default: [] },
     litecoind: { type: 'string' },
   },
 });
 const recordings = [
-  ...(values.asch ? aschRecordings(values.asch, values.node === 'b' ? 'b' : 'a') : []),
+  ...(values.fleet ? fleetRecordings(values.fleet) : []),
+  ...values.asch.map(aschRecording),
   ...(values.litecoind ? litecoindRecordings(values.litecoind) : []),
 ];
 

@@ -12,24 +12,33 @@ export interface Recording {
   readonly requests: RegExp;
 }
 
-export const entriesIn = (text: string): Entry[] =>
+const entriesIn = (text: string): Entry[] =>
   new EntryReader().read(new LineSplitter().push(Buffer.from(text)));
 
 const ASCH_REQUESTS = /receive request:|limit \d+ offset|getBlocksAfter|" between \d/;
 /** Node a is the forger, and b a follower. Each is healthy until the fleet's first fault on it. */
 const ASCH_HEALTHY = { a: ['17:12:40', '17:25:05'], b: ['17:12:40', '17:21:08'] } as const;
 
-export function aschRecordings(folder: string, node: 'a' | 'b'): Recording[] {
-  const [from, to] = ASCH_HEALTHY[node];
-  return [node, `${node}-side`].map((name) => ({
-    name: `Asch ${name}`,
-    requests: ASCH_REQUESTS,
-    entries: entriesIn(readGzip(join(folder, `1.4.7-${name}.log.gz`))).filter(({ text }) => {
-      const clock = text.slice(11, 19);
-      return clock >= from && clock <= to;
-    }),
-  }));
+/** The main and side chain of each node of the recorded fleet, while it was healthy. */
+export function fleetRecordings(folder: string): Recording[] {
+  return Object.entries(ASCH_HEALTHY).flatMap(([node, [from, to]]) =>
+    [node, `${node}-side`].map((name) => ({
+      name: `Asch ${name}`,
+      requests: ASCH_REQUESTS,
+      entries: entriesIn(readGzip(join(folder, `1.4.7-${name}.log.gz`))).filter(({ text }) => {
+        const clock = text.slice(11, 19);
+        return clock >= from && clock <= to;
+      }),
+    })),
+  );
 }
+
+/** Any Asch log that is healthy throughout. */
+export const aschRecording = (file: string): Recording => ({
+  name: file,
+  requests: ASCH_REQUESTS,
+  entries: entriesIn(readFileSync(file, 'utf8')),
+});
 
 export const litecoindRecordings = (folder: string): Recording[] =>
   ['miner', 'follower'].map((name) => ({

@@ -8,6 +8,7 @@ export const MAX_K = 30;
 const MIN_SAMPLES = 10;
 /** An event that follows a wait more often than this begins new work. */
 const WAITING_SHARE = 0.1;
+const MIN_WAIT_MS = 100;
 const MIN_WIDTH = 3;
 const MARGIN = 1.5;
 /** A pause this short is a garbage collection or a busy disk, however regular the log was. */
@@ -16,6 +17,9 @@ const SLACK_MS = 1000;
 const SILENCE_SLACK_MS = 8000;
 
 export type Judged = Example & { readonly prediction: Prediction };
+
+const hasWholeSeconds = (sequences: readonly Sequence[]): boolean =>
+  sequences.every(({ times }) => times.every((time) => !(time % 1000)));
 
 /** Milliseconds between events `k` apart, grouped by the later template or by the earlier. */
 function gaps(
@@ -63,11 +67,10 @@ export function learnDelays(evidence: DelayEvidence): DelayModel {
       .map((id) => groups.get(id) ?? [])
       .map((ms) => (ms.length < MIN_SAMPLES ? null : sum(ms)));
   const errors = training.map(({ delay, prediction }) => delay - prediction.delay);
-  const wholeSeconds = sequences.every(({ times }) => times.every((time) => !(time % 1000)));
   const model = {
     k,
     scale,
-    slack: SLACK_MS + (wholeSeconds ? 1000 : 0),
+    slack: SLACK_MS + (hasWholeSeconds(sequences) ? 1000 : 0),
     width: MIN_WIDTH,
     error: gaussianOf(errors.filter(Number.isFinite)),
     own: byEvent(gaps(sequences, k, 'later'), (ms) => gaussianOf(ms.map(toDelay))),
@@ -83,12 +86,13 @@ export function learnArrivals(
   events: readonly number[],
 ): StreamModel['arrivals'] {
   const before = gaps(sequences, 1, 'later');
+  const waitMs = hasWholeSeconds(sequences) ? 1000 : MIN_WAIT_MS;
   return events.map((event) => {
     const all = before.get(event) ?? [];
-    const waits = all.filter((ms) => ms > SLACK_MS).sort((a, b) => a - b);
+    const waits = all.filter((ms) => ms > waitMs).sort((a, b) => a - b);
     if (waits.length <= WAITING_SHARE * all.length) return 'prompt';
     const at = (share: number): number => waits[Math.floor(share * waits.length)]!;
-    return at(0.9) - at(0.1) > Math.max(SLACK_MS, at(0.5) / 2) ? 'random' : 'steady';
+    return at(0.9) - at(0.1) > Math.max(waitMs, at(0.5) / 2) ? 'random' : 'steady';
   });
 }
 

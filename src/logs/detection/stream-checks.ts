@@ -9,7 +9,7 @@ import { gaussianOf } from './statistics.js';
 const MARGIN = 10;
 const MAX_THRESHOLD = 0.01;
 /** A network is too sure of which way a branch will go, so a pair seen before must be rarer still. */
-const FAMILIAR = 10;
+const FAMILIAR = 100;
 const EXPECTED = 0.5;
 const DELAY_DEVIATIONS = 3;
 const DELAY_MARGIN = 1.25;
