@@ -6,7 +6,7 @@ import { delayScore, type Judged } from './delays.js';
 import type { LogAnomaly } from './anomaly.js';
 import type { LogModel } from './model.js';
 import { largest } from './statistics.js';
-import { StreamChecks, type Pace } from './stream-checks.js';
+import { delayCaps, StreamChecks, type Pace } from './stream-checks.js';
 
 export interface Observed {
   readonly template: number;
@@ -49,6 +49,7 @@ export class Detector<Place> {
   private readonly background: Set<number>;
   private readonly known: Set<number>;
   private readonly stream: StreamChecks | undefined;
+  private readonly caps: number[] | undefined;
   private queue: Pending<Place>[] = [];
 
   constructor(readonly model: LogModel) {
@@ -59,6 +60,7 @@ export class Detector<Place> {
     this.background = new Set(background);
     this.known = new Set([...events, ...background, ...rare]);
     this.stream = model.stream && new StreamChecks(model, model.stream);
+    this.caps = model.stream && delayCaps(model.stream, events);
   }
 
   /** Whether the network places the entry, normal logs merely held it, or it is new. */
@@ -158,7 +160,7 @@ export class Detector<Place> {
   }
 
   private contextOf(track: Track): Context {
-    return (track.context ??= new Context(this.model.delays?.k));
+    return (track.context ??= new Context(this.model.delays?.k, this.caps));
   }
 
   private checkPath({ window, symbol, prediction }: Judged): LogAnomaly | undefined {

@@ -10,7 +10,7 @@ import { learnCounts } from './counts.js';
 import { chooseK, learnDelays, MAX_K, type Judged } from './delays.js';
 import type { LogModel, Sequence } from './model.js';
 import { gaussianOf, highestNormal, largest, tally } from './statistics.js';
-import { learnStream } from './stream-checks.js';
+import { delayCaps, learnStream, learnTables } from './stream-checks.js';
 import { learnSuccessors } from './successors.js';
 
 /** One sequence in this many is held out to set thresholds. */
@@ -59,8 +59,10 @@ export async function learn(trainingSet: TrainingSet, onProgress?: OnProgress): 
 
   // In an endless log, events further back belong to other work, so only the last gap is timed.
   const k = trainingSet.singleTask ? undefined : chooseK(sequences, sessions ? MAX_K : 1);
+  const tables = sessions ? undefined : learnTables(sequences, events);
+  const caps = tables && delayCaps(tables, events);
   const walk = ({ templates, times }: Sequence): Example[] => {
-    const context = new Context(k);
+    const context = new Context(k, caps);
     const steps = templates.map((id, i) => context.advance(symbols.get(id)!, times[i]!));
     // Nothing predicts where a stream is joined.
     return sessions ? [...steps, context.advance(END, NaN)] : steps.slice(1);
@@ -101,7 +103,7 @@ export async function learn(trainingSet: TrainingSet, onProgress?: OnProgress): 
         ? learnDelays({ k, scale, events, sequences, training: sample, validation: judged })
         : undefined,
       successors: learnSuccessors(sequences, events),
-      stream: sessions ? undefined : learnStream(sequences, events, [...sample, ...judged.flat()]),
+      stream: tables && learnStream(tables, [...sample, ...judged.flat()]),
       counts: sessions ? learnCounts(trainingSet.sequences) : undefined,
     };
   } finally {

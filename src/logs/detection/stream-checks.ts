@@ -1,9 +1,9 @@
-import { FIRST_EVENT, lastSymbol, toMs } from '../tcn/window.js';
+import { FIRST_EVENT, lastSymbol, toDelay, toMs } from '../tcn/window.js';
 import type { LogAnomaly } from './anomaly.js';
 import { learnArrivals, type Judged } from './delays.js';
 import type { LogModel, Sequence, StreamModel } from './model.js';
 import { learnPairs, PairTable } from './pairs.js';
-import { gaussianOf } from './statistics.js';
+import { gaussianOf, largest } from './statistics.js';
 
 /** An anomaly is this many times less probable than the same event ever was in normal logs. */
 const MARGIN = 10;
@@ -18,20 +18,37 @@ const CARRY = 0.9;
 /** A new pair counts once the first event was seen this often for each successor that it has. */
 const PAIR_EVIDENCE = 3;
 
+/** What is known of an endless log before the network is trained. */
+export type StreamTables = Pick<StreamModel, 'pairs' | 'arrivals'>;
+
+export const learnTables = (
+  sequences: readonly Sequence[],
+  events: readonly number[],
+): StreamTables => ({
+  pairs: learnPairs(sequences),
+  arrivals: learnArrivals(sequences, events),
+});
+
+/**
+ * By event, the most delay that the network is shown. It would draw firm conclusions from a wait
+ * longer than any that it was trained on, or from one whose length is only chance.
+ */
+export function delayCaps({ pairs, arrivals }: StreamTables, events: readonly number[]): number[] {
+  return events.map((event, i) => {
+    const gaps = pairs.filter(({ to }) => to === event).map(({ longestMs }) => longestMs);
+    return arrivals[i] === 'random' ? 0 : toDelay(largest(gaps));
+  });
+}
+
 /**
  * Sets limits for each event by itself. Where work runs side by side, a few events can land
  * anywhere and always surprise the network. One threshold for all would sink to their level.
  */
-export function learnStream(
-  sequences: readonly Sequence[],
-  events: readonly number[],
-  normal: readonly Judged[],
-): StreamModel {
-  const byEvent = events.map((): Judged[] => []);
+export function learnStream(tables: StreamTables, normal: readonly Judged[]): StreamModel {
+  const byEvent = tables.arrivals.map((): Judged[] => []);
   for (const step of normal) byEvent[step.symbol - FIRST_EVENT]!.push(step);
   return {
-    pairs: learnPairs(sequences),
-    arrivals: learnArrivals(sequences, events),
+    ...tables,
     thresholds: byEvent.map((steps) =>
       steps.reduce(
         (least, { prediction }) => Math.min(least, prediction.probability / MARGIN),

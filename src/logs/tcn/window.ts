@@ -34,14 +34,18 @@ export class Context {
   private window = '';
   private readonly times: number[] = [];
 
-  /** Without `k`, delays are not measured. */
-  constructor(private readonly k?: number) {}
+  /** Without `k`, delays are not measured. `caps` gives, by event, the most delay that is shown. */
+  constructor(
+    private readonly k?: number,
+    private readonly caps: readonly number[] = [],
+  ) {}
 
   advance(symbol: number, time: number): Example {
     const measurable = this.k !== undefined && this.times.push(time) > this.k;
     const delay = measurable ? toDelay(time - this.times.shift()!) : NaN;
     const example = { window: this.window, symbol, delay };
-    const steps = Math.min(DELAY_STEPS - 1, Math.round((delay || 0) * STEPS_PER_UNIT));
+    const shown = Math.min(delay || 0, this.caps[symbol - FIRST_EVENT] ?? Infinity);
+    const steps = Math.min(DELAY_STEPS - 1, Math.round(shown * STEPS_PER_UNIT));
     this.window = this.window.slice(1 - WINDOW) + String.fromCharCode(symbol * DELAY_STEPS + steps);
     return example;
   }
