@@ -8,7 +8,7 @@ import type { TrackedWrite } from './tracked-write.js';
 
 export interface Following {
   readonly host: { readonly config: PoolConfig };
-  readonly counts: { confirmed: number; resent: number; lost: number };
+  readonly counts: { resent: number; lost: number };
   readonly resend: Service;
   lookup(): WriteLookup | undefined;
   /** The write will not be sent again, so its body can go. */
@@ -19,6 +19,7 @@ export interface Following {
 const MAX_BLOCKS_READ = 64;
 const LOOKUPS_AT_ONCE = 4;
 const LOOKUPS_IN_A_ROUND = 64;
+const ROUND_EVERY_MS = 200;
 /** A write that no node holds, and that cannot be sent again, may yet be in so many blocks. */
 const MISSING_FOR_BLOCKS = 3;
 const GIVE_UP_AFTER_BLOCKS = 100;
@@ -39,6 +40,7 @@ export class FollowedLedger {
   private epoch: number;
   private isReading = false;
   private isChecking = false;
+  private checkedAt = -Infinity;
 
   constructor(
     private readonly ledger: Ledger,
@@ -73,7 +75,8 @@ export class FollowedLedger {
       this.following.forget(write);
     }
     if (!this.isReading && this.readTo < view.height) void this.readBlocks(lookup);
-    if (!this.isChecking && this.pending.size > 0) void this.checkOverdue(lookup);
+    const isDue = this.ledger.clock.now() - this.checkedAt >= ROUND_EVERY_MS;
+    if (!this.isChecking && this.pending.size > 0 && isDue) void this.checkOverdue(lookup);
   }
 
   /** By now a write should be in a block, and that block on a second node. */
@@ -143,14 +146,15 @@ export class FollowedLedger {
   }
 
   private async checkOverdue(lookup: WriteLookup): Promise<void> {
-    const now = this.ledger.clock.now();
+    const now = (this.checkedAt = this.ledger.clock.now());
     const due = [...this.pending.values()].filter(({ checkAt }) => checkAt <= now);
     if (due.length === 0) return;
     this.isChecking = true;
     const round = due.slice(0, LOOKUPS_IN_A_ROUND);
     const missing = new Set<TrackedWrite>();
     await inTurns(round, async (write) => {
-      write.checkAt = now + this.checkInterval;
+      // The longer a write has waited, the less often it is looked for.
+      write.checkAt = now + Math.max(this.checkInterval, (now - write.pendingSince) / 8);
       if (await this.isMissing(lookup, write).catch(() => false)) missing.add(write);
       else write.missingSince = undefined;
     });
@@ -235,10 +239,9 @@ export class FollowedLedger {
 
   /** The served branch has changed, so each write in a block that was not final is looked up. */
   private async recheckConfirmed(lookup: WriteLookup): Promise<void> {
-    const { ledger, confirmed, following } = this;
+    const { ledger, confirmed } = this;
     const doubted = [...confirmed.values()];
     ({ epoch: this.epoch, height: this.readTo } = ledger.view);
-    following.counts.confirmed -= doubted.length;
     confirmed.clear();
     for (const write of this.pending.values()) write.checkAt = -Infinity;
     for (const write of doubted) {
@@ -260,7 +263,7 @@ export class FollowedLedger {
   }
 
   private confirm(write: TrackedWrite, height: number): void {
-    const { ledger, following } = this;
+    const { ledger } = this;
     if (write.state === 'confirmed') return;
     if (this.lost.delete(write.id)) {
       const message = `The write of request ${write.requestId}, which was reported lost, is in block ${height}`;
@@ -268,7 +271,6 @@ export class FollowedLedger {
     }
     this.pending.delete(write.id);
     this.confirmed.set(write.id, write);
-    following.counts.confirmed++;
     write.settle(height);
   }
 

@@ -120,7 +120,7 @@ function keepsMost(
   return undefined;
 }
 
-/** Until a node has failed the call, any node may yet come. After that, only a node that is nearly there counts. */
+/** Any node may yet come, but once one has failed the call, only one that is nearly there counts. */
 function isWorthWaiting({ needs, writers }: Search): boolean {
   const { tried, needed, request } = needs;
   const { call, ledger, restriction } = request;
@@ -132,7 +132,7 @@ function isWorthWaiting({ needs, writers }: Search): boolean {
     if (isTaken || tried?.get(replica) === 'ruled-out' || !isInService) return false;
     if (call.node !== undefined && call.node !== node.name) return false;
     if (isWrite(call) && !writers?.includes(replica)) return false;
-    const isBarred = node.budget.isSpent || node.budget.isThrottled(ledger.clock.now());
+    const isBarred = node.budget.isBarred(ledger.clock.now());
     if (isBarred || !node.capabilities.allow(call, height)) return false;
     // An idle backup's height is old, and a node that dropped the connection may be back soon.
     return (

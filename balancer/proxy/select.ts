@@ -103,10 +103,8 @@ export function rankOf(replica: Replica, { needs, now, writers, reserved }: Sear
   }
   const isWriter = !writers || writers.includes(replica);
   if (!isWriter && isWrite(call)) return setAside(needs, replica, 'not-writer');
+  if (node.budget.isBarred(now)) return setAside(needs, replica, 'over-budget');
   const isThrottled = node.budget.isThrottled(now);
-  if (node.budget.isSpent || (isThrottled && node.isThirdParty)) {
-    return setAside(needs, replica, 'over-budget');
-  }
 
   const tried = needs.tried?.get(replica);
   if (tried === 'ruled-out') return setAside(needs, replica, 'tried');

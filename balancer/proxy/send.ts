@@ -25,8 +25,6 @@ export interface Sender extends Lessor {
   readonly mountedAt: string;
 }
 
-/** A node may limit each client by itself, so one client's 429 counts for no longer than this. */
-const LONGEST_THROTTLE_MS = 60_000;
 const NODES_FAULT = new Set<Outcome>(['node-fault', 'node-error', 'refused']);
 
 export function bodyOf({ needs, placement: { pinned } }: PlacedAttempt): Buffer | undefined {
@@ -66,7 +64,7 @@ export function judge(
   let answer = verdict.answer ?? given;
   trace.result = verdict.outcome;
   if (given.status === 429) {
-    replica.node.budget.throttle(given, LONGEST_THROTTLE_MS);
+    replica.node.budget.throttle(given, replica.node.isThirdParty ? 'balancer' : 'client');
     verdict = { outcome: 'refused', error: verdict.error };
     trace.result = 'throttled';
   } else if (given.status > 200 && headerOf(answer, 'location') !== undefined) {

@@ -18,23 +18,25 @@ export interface WriteHost {
 }
 
 export interface WriteCounts {
-  confirmed: number;
   resent: number;
   lost: number;
 }
 
 const MAX_PENDING = 100_000;
+const FEW_PENDING = 1000;
 /** Past this the oldest bodies go. Their writes are still followed, but cannot be sent again. */
 const MAX_BODY_BYTES = 64 * 2 ** 20;
 const TICK_MS = 250;
 
 export class WriteTracker {
   /** Since the balancer started. */
-  readonly counts: WriteCounts = { confirmed: 0, resent: 0, lost: 0 };
+  readonly counts: WriteCounts = { resent: 0, lost: 0 };
   private readonly ledgers = new Map<Ledger, FollowedLedger>();
   /** The writes that hold a body, oldest first. */
   private readonly bodies = new Set<TrackedWrite>();
   private bodyBytes = 0;
+  /** Counted at most once a tick, and only past the limit. */
+  private pendingByClient: Map<string, number> | undefined;
   private ticker: Timer | undefined;
 
   constructor(private readonly host: WriteHost) {
@@ -51,8 +53,17 @@ export class WriteTracker {
     return count;
   }
 
-  get isFull(): boolean {
-    return this.pendingCount >= MAX_PENDING;
+  /** Past the limit, only clients with few pending writes may add more, up to twice as many. */
+  isFullFor(client: string): boolean {
+    const { pendingCount } = this;
+    if (pendingCount < MAX_PENDING) return false;
+    if (!this.pendingByClient) {
+      const counts = (this.pendingByClient = new Map<string, number>());
+      for (const { pending } of this.ledgers.values()) {
+        for (const { owner } of pending.values()) counts.set(owner, (counts.get(owner) ?? 0) + 1);
+      }
+    }
+    return pendingCount >= 2 * MAX_PENDING || (this.pendingByClient.get(client) ?? 0) > FEW_PENDING;
   }
 
   /** The writes that are pending, and the latest that were lost. Oldest first. */
@@ -102,6 +113,7 @@ export class WriteTracker {
       this.ledgers.set(ledger, followed);
     }
     this.ticker ??= repeat(host.clock, TICK_MS, () => {
+      this.pendingByClient = undefined;
       for (const each of this.ledgers.values()) each.review();
     });
     return followed;

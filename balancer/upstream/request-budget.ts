@@ -7,7 +7,7 @@ const DAY_MS = 86_400_000;
 /** Requests may run this far ahead of their even spacing, which allows for it. */
 const BURST_MS = 100;
 const DEFAULT_THROTTLE_MS = 1000;
-const LONGEST_THROTTLE_MS = 3_600_000;
+const LONGEST_THROTTLE_MS = { client: 60_000, balancer: 3_600_000 };
 /** A full probe is about four requests, and routine ones may take a quarter of the budget. */
 const REQUESTS_FOR_EACH_POLL = 16;
 
@@ -17,6 +17,7 @@ export class RequestBudget {
   /** Requests so far, probes included. Each call of a batch counts, as providers bill it. */
   total = 0;
   private throttledUntil = -Infinity;
+  private barredUntil = -Infinity;
   private day = 0;
   private spentThatDay = 0;
   /** The moment until which the requests so far use up the allowance for each second. */
@@ -47,6 +48,11 @@ export class RequestBudget {
     return now < this.throttledUntil;
   }
 
+  /** The limit is on the balancer itself, so the node gets no request at all. */
+  isBarred(now: number): boolean {
+    return now < this.barredUntil || this.isSpent;
+  }
+
   /** Whether one more request may go now. They are spread evenly, with next to no burst. */
   hasRoom(now: number): boolean {
     return this.paidUntil - now <= BURST_MS;
@@ -66,18 +72,23 @@ export class RequestBudget {
   /** Takes the next turn, ahead of the requests that wait for one. */
   async reserveProbe(): Promise<void> {
     const now = this.clock.now();
-    if (this.isSpent || this.isThrottled(now)) throw THROTTLED;
+    if (this.isBarred(now)) throw THROTTLED;
     const delay = this.paidUntil - now - BURST_MS;
     this.spend();
     if (delay > 0) await sleep(this.clock, delay);
   }
 
-  /** Heeds a 429. Its `Retry-After` may be a number of seconds or a date. */
-  throttle(answer: Answer, longest = LONGEST_THROTTLE_MS): void {
+  /**
+   * Heeds a 429, whose `Retry-After` may be seconds or a date. A node may limit each client by
+   * itself, so a 429 that is about one `client` only makes it a last resort, and not for long.
+   */
+  throttle(answer: Answer, about: 'client' | 'balancer'): void {
+    const longest = LONGEST_THROTTLE_MS[about];
     const asked = headerOf(answer, 'retry-after') ?? '';
     const ms = Number(asked) * 1000 || Date.parse(asked) - this.clock.wall();
     const until = this.clock.now() + Math.min(ms > 0 ? ms : DEFAULT_THROTTLE_MS, longest);
     this.throttledUntil = Math.max(this.throttledUntil, until);
+    if (about === 'balancer') this.barredUntil = Math.max(this.barredUntil, until);
   }
 
   private get today(): number {

@@ -127,7 +127,7 @@ export class NodeLink implements NodeClient {
 
   private async probe(method: string, url: string, own: string[], body?: string): Promise<Answer> {
     const { budget, clock } = this;
-    if (budget.isMetered || budget.isThrottled(clock.now())) await budget.reserveProbe();
+    if (budget.isMetered || budget.isBarred(clock.now())) await budget.reserveProbe();
     else budget.spend();
     const send = (): Promise<Answer> =>
       this.fetch({ method, url, headers: [...own, ...this.headers], body });
@@ -145,7 +145,7 @@ export class NodeLink implements NodeClient {
     this.roundTrip = Math.min(elapsed, 1.05 * this.roundTrip || elapsed);
     this.date = headerOf(answer, 'date');
     if (answer.status !== 429) return answer;
-    budget.throttle(answer);
+    budget.throttle(answer, 'balancer');
     throw THROTTLED;
   }
 

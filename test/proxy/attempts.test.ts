@@ -154,6 +154,17 @@ describe('retries and hedges', () => {
     expect([asked.length, (results[0] as { code?: string })?.code]).toEqual([count, code]);
   });
 
+  test('a 429 that one client earns leaves the node to the others', async () => {
+    const { send, answer, replica } = await start([100]);
+    replica('a').node.budget.throttle(
+      { ...jsonAnswer(429, ''), headers: ['retry-after', '60'] },
+      'client',
+    );
+    const { results } = send();
+    await answer(0);
+    expect(results).toMatchObject([{ height: 100 }]);
+  });
+
   test('an overdue read is hedged, and the loser is cancelled', async () => {
     const { send, answer, asked, sentTo } = await start([100, 100]);
     const { results } = send();

@@ -81,7 +81,7 @@ class Check {
     const proof = this.proofById();
     if (proof === false) this.reject();
     else if (proof) this.accept(placement.pinned?.height ?? fixedAt ?? -1);
-    else ledger.pollers.probe(placement.replica, (isCurrent) => this.probed(isCurrent));
+    else this.confirm();
   }
 
   abort(reason: Refusal): void {
@@ -109,6 +109,20 @@ class Check {
     // A provider bills each probe, and its final blocks do not change.
     const isFinal = fixedAt !== undefined && fixedAt <= view.finalHeight;
     return isFinal && attempt.placement.replica.node.isThirdParty ? true : undefined;
+  }
+
+  /** A node may stall between its answer and the probe, so this wait is hedged too. */
+  private confirm(): void {
+    const { attempt } = this;
+    const { request, cost } = attempt.needs;
+    const { clock, pollers } = request.ledger;
+    const overdue = clock.after(cost.hedgeAfter, () => {
+      if (!this.isOver) attempt.owner.overdue(attempt, false);
+    });
+    pollers.probe(attempt.placement.replica, (isCurrent) => {
+      overdue.cancel();
+      this.probed(isCurrent);
+    });
   }
 
   private probed(isCurrent: boolean): void {

@@ -10,7 +10,7 @@ export function writes(tracker: WriteTracker): Layer {
     if (!isWrite(call)) return next(request, respond);
     if (awaitsConfirmation && !tracker.canFollow) return void respond(refusals.cannotConfirm);
     // A write that could not be followed could be lost unreported.
-    if (tracker.isFull) return void respond(refusals.tooManyPending);
+    if (tracker.isFullFor(request.client.key)) return void respond(refusals.tooManyPending);
 
     const sentAt = ledger.view.height;
     let confirmed: Promise<number | 'lost'> | undefined;
