@@ -8,7 +8,7 @@ import type { TrackedWrite } from './tracked-write.js';
 
 export interface Following {
   readonly host: { readonly config: PoolConfig };
-  readonly counts: { resent: number; lost: number };
+  readonly counts: { confirmed: number; resent: number; lost: number };
   readonly resend: Service;
   lookup(): WriteLookup | undefined;
   /** The write will not be sent again, so its body can go. */
@@ -271,6 +271,7 @@ export class FollowedLedger {
     }
     this.pending.delete(write.id);
     this.confirmed.set(write.id, write);
+    if (write.height < 0) this.following.counts.confirmed++;
     write.settle(height);
   }
 

@@ -24,7 +24,7 @@ const OVERHEAD_BYTES = 2048;
 /** One transaction that a node has acknowledged. */
 export class TrackedWrite {
   state: 'pending' | 'confirmed' | 'lost' = 'pending';
-  /** The block that holds it, once it is confirmed. */
+  /** The block in which it was last confirmed. */
   height = -1;
   /** Set for a signed write. One that a node signed holds a secret, and is never kept. */
   resendable: Request | undefined;
@@ -78,7 +78,7 @@ export class TrackedWrite {
 
   settle(outcome: number | 'lost'): void {
     this.state = outcome === 'lost' ? outcome : 'confirmed';
-    this.height = outcome === 'lost' ? -1 : outcome;
+    if (outcome !== 'lost') this.height = outcome;
     for (const listener of this.listeners.splice(0)) listener(outcome);
   }
 

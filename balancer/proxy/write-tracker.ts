@@ -18,6 +18,8 @@ export interface WriteHost {
 }
 
 export interface WriteCounts {
+  /** Each write counts once, though a reorg may have it confirmed again. */
+  confirmed: number;
   resent: number;
   lost: number;
 }
@@ -30,7 +32,7 @@ const TICK_MS = 250;
 
 export class WriteTracker {
   /** Since the balancer started. */
-  readonly counts: WriteCounts = { resent: 0, lost: 0 };
+  readonly counts: WriteCounts = { confirmed: 0, resent: 0, lost: 0 };
   private readonly ledgers = new Map<Ledger, FollowedLedger>();
   /** The writes that hold a body, oldest first. */
   private readonly bodies = new Set<TrackedWrite>();

@@ -1,4 +1,5 @@
 import { chainvane } from '../contenders/chainvane.js';
+import type { Running } from '../contenders/contender.js';
 import { haproxy } from '../contenders/haproxy.js';
 import { nginx } from '../contenders/nginx.js';
 import { httpProxy, passThrough } from '../contenders/node-scripts.js';
@@ -10,6 +11,13 @@ import { Traffic } from '../harness/traffic.js';
 import { startModelledFleet } from './modelled-fleet.js';
 import { balanceRead, oldBlockRead } from './queries.js';
 import type { Benchmark } from './settings.js';
+
+interface Lane extends Pick<Running, 'process'> {
+  readonly name: string;
+  readonly traffic: Traffic;
+  /** For each workload, the microseconds of each round. */
+  readonly micros: number[][];
+}
 
 const CLIENTS = 128;
 const REQUESTS = 12_000;
@@ -23,7 +31,7 @@ export const cpu: Benchmark = ({ quick, seed }) =>
   Scope.run(async (scope) => {
     const fleet = await startModelledFleet(scope, [4, 4, 4]);
     const peers = quick ? [] : [nginx(), haproxy({ agent: false })];
-    const lanes = [];
+    const lanes: Lane[] = [];
     for (const contender of [chainvane(), httpProxy, passThrough, ...peers]) {
       const { url, process } = await contender.start(scope, fleet);
       const micros = WORKLOADS.map((): number[] => []);

@@ -19,7 +19,14 @@ const LOAD = {
 /** Answers of 50 MB, from nodes in processes of their own. Contenders take turns. */
 export const large: Benchmark = ({ quick, seed }) =>
   Scope.run(async (scope) => {
-    const chain = { steady: true, blockTime: BLOCK_TIME };
+    const chain = {
+      steady: true,
+      blockTime: BLOCK_TIME,
+      forging: 'slots',
+      height: 100,
+      recordsHeight: 60,
+      startedAt: Date.now(),
+    } as const;
     const nodes = await NodeProcess.startFleet(chain, [{ name: 'a' }, { name: 'b' }]);
     scope.defer(() => Promise.all(nodes.map((node) => node.stop())));
     const upstreams = nodes.map(({ name, url }) => ({ name, url, cores: 1 }));
