@@ -68,7 +68,7 @@ export class Jury {
       const settled = await this.settle(request, votes, wanted, ask);
       const voters = votes.map(({ replica }) => replica);
       if (!settled) this.quarantine.unsettled(request, voters);
-      if (settled !== 'moved') return task.reason ?? settled ?? refusals.noAgreement;
+      if (settled !== 'moved') return settled ?? refusals.noAgreement;
     }
     return refusals.noAgreement;
   }

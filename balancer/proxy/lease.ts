@@ -54,7 +54,10 @@ export class Lease {
     const { pool, node, cost, crowd, share } = this;
     const now = pool.clock.now();
     const elapsed = (this.elapsed = now - this.startedAt);
-    if (!share) return void node.load.sessions--;
+    if (!share) {
+      node.load.sessions--;
+      return;
+    }
     node.load.end(this.work, this.startedAt, now, result === 'answered');
     const measurement = { node, cost, elapsed, crowd, result };
     pool.policy.learn?.(measurement, now);

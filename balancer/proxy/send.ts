@@ -13,7 +13,7 @@ import { headersToSend } from './headers.js';
 import { LONG_POLL_MS } from './layers/deadline.js';
 import { Lease, type Lessor } from './lease.js';
 import type { AttemptResult as Measured } from './policies/policy.js';
-import { GOOD, type Respond, type Response, type Service } from './service.js';
+import { GOOD, respondNow, type Respond, type Response, type Service } from './service.js';
 
 export interface Sender extends Lessor {
   readonly adapter: ChainAdapter;
@@ -160,7 +160,7 @@ class Sending implements DownloadListener {
 
 export function send(pool: Sender): Service<PlacedAttempt, AttemptResult> {
   return (attempt, respond) => {
-    if (attempt.needs.request.accepts === 'tunnel') return void respond(tunnelTo(attempt));
+    if (attempt.needs.request.accepts === 'tunnel') return respondNow(respond, tunnelTo(attempt));
     const sending = new Sending(pool, attempt, respond);
     sending.start();
     return (reason) => sending.abort(reason);
@@ -179,7 +179,7 @@ function tunnelTo({ needs, placement: { replica, trace } }: PlacedAttempt): Resp
     path: link.locate(call.request.url),
     headers: headersToSend(call, client.address, node),
     tls: link.tls,
-    release: () => void load.sessions--,
+    release: () => load.sessions--,
   };
   const answer = { status: 101, headers: [], body: Buffer.alloc(0) };
   return { answer, verdict: GOOD, replica, height: -1, basis: 'at-least', tunnel };

@@ -40,6 +40,12 @@ export function compose(layers: readonly Layer[], inner: Service): Service {
   return layers.reduceRight((next, layer) => layer(next), inner);
 }
 
+/** Responds on the spot, which leaves nothing to abort. */
+export function respondNow<Out>(respond: Respond<Out>, result: Out): Abort | undefined {
+  respond(result);
+  return undefined;
+}
+
 export function isRefusal(result: object): result is Refusal {
   return 'code' in result;
 }

@@ -1,7 +1,7 @@
 import { refusals, type Refusal } from '../../src/chains/refusal.js';
 import type { Ledger } from '../consensus/ledger.js';
 import { canServe, type View } from '../consensus/view.js';
-import type { Service } from './service.js';
+import { respondNow, type Service } from './service.js';
 
 const LONGEST_WAIT_MS = 5000;
 /** A node's block, or its return, takes at least this long to be noticed. */
@@ -23,7 +23,7 @@ export function patienceFor({ isOpen, time, view }: Ledger): number {
 /** Gives the first view that meets a condition, or a refusal when the time is up. */
 export const waitForView: Service<ViewCondition, View | Refusal> = (condition, respond) => {
   const { ledger, ms, isMet } = condition;
-  if (isMet(ledger.view)) return void respond(ledger.view);
+  if (isMet(ledger.view)) return respondNow(respond, ledger.view);
   const finish = (result: View | Refusal): void => {
     if (!ledger.listeners.delete(listener)) return;
     timer.cancel();

@@ -4,7 +4,7 @@ import type { PoolConfig } from '../../../src/config/pool-schema.js';
 import type { RoutePattern } from '../../../src/config/route-rules.js';
 import type { ClientConfig } from '../../../src/config/schema.js';
 import { BALANCER } from '../request.js';
-import type { Layer } from '../service.js';
+import { respondNow, type Layer } from '../service.js';
 
 interface Guarded {
   readonly name: string;
@@ -20,7 +20,8 @@ export function auth(pool: Guarded): Layer {
       (accepts !== 'tunnel' || call.kind === 'timeless') &&
       (client === BALANCER ? call.kind !== 'denied' : permits(pool, client.config, call));
     if (isAllowed) return next(request, respond);
-    return void respond(
+    return respondNow(
+      respond,
       call.exposes && call.kind !== 'denied' ? refusals.exposes : refusals.denied,
     );
   };

@@ -8,7 +8,7 @@ import { isPackable, Pack, PackWeights } from '../packs.js';
 import { place, searchFor, type Placer, type WaitReason } from '../place.js';
 import { rankOf, type Choice } from '../select.js';
 import type { Sender } from '../send.js';
-import type { Respond, Service } from '../service.js';
+import { respondNow, type Respond, type Service } from '../service.js';
 import { Wait } from '../wait.js';
 
 type Balanced = Placer & Sender;
@@ -25,7 +25,7 @@ export function balance(
     const outcome = dispatcher.dispatch(attempt, respond, false);
     if (typeof outcome !== 'string') return outcome;
     if (attempt.isWorthAsking || attempt.needs.request.restriction?.isBackground) {
-      return void respond(EXHAUSTED);
+      return respondNow(respond, EXHAUSTED);
     }
     const wait = new Wait(pool, attempt, dispatcher.turnsOf(attempt), respond, (finish, hasTurn) =>
       dispatcher.dispatch(attempt, finish, hasTurn),
@@ -65,7 +65,7 @@ class Dispatcher {
     needs.refresh(pool.config, pool.policy.highestOnly === true);
     if (block && call.pin && needs.needed <= view.height) {
       const shared = block.in(view);
-      if (!shared) return void respond(refusals.reorganised);
+      if (!shared) return respondNow(respond, refusals.reorganised);
       needs.needed = Math.min(shared.height, Math.max(view.best, needs.needed));
     }
 
@@ -84,10 +84,10 @@ class Dispatcher {
     if (turns?.isFull && !hasTurn && !isWorthAsking) return 'turn';
 
     const choice = place(pool, search);
-    if (choice === 'exhausted') return void respond(EXHAUSTED);
+    if (choice === 'exhausted') return respondNow(respond, EXHAUSTED);
     if (typeof choice === 'string') return choice;
-    if ('code' in choice) return void respond(choice);
-    if (isWorthAsking && !isWorthAsking(choice.replica)) return void respond(EXHAUSTED);
+    if ('code' in choice) return respondNow(respond, choice);
+    if (isWorthAsking && !isWorthAsking(choice.replica)) return respondNow(respond, EXHAUSTED);
 
     const placed = this.placed(attempt, choice);
     if (!turns) return this.send(placed, respond);

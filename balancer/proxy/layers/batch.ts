@@ -6,7 +6,7 @@ import { optionsFor } from '../../../src/config/route-rules.js';
 import type { Ledger } from '../../consensus/ledger.js';
 import type { Abort, Incoming, Reply } from '../incoming.js';
 import { Request, SharedBlock, type Classified } from '../request.js';
-import type { Respond, Service } from '../service.js';
+import { respondNow, type Respond, type Service } from '../service.js';
 import { Trace } from '../trace.js';
 import type { Recorder } from '../recorder.js';
 
@@ -84,7 +84,7 @@ export function batch(
   return ({ incoming, work }, respond) => {
     if (work.kind === 'batch') {
       if (incoming.accepts !== 'tunnel') return askAll(work, incoming, respond);
-      return void respond(recorder.finish(incoming, undefined, refusals.denied));
+      return respondNow(respond, recorder.finish(incoming, undefined, refusals.denied));
     }
     const request = requestFor(work, incoming.trace, incoming);
     return next(request, (result) => respond(recorder.finish(request, work, result)));

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { canServe } from '../../consensus/view.js';
 import { isShareable, variantOf } from '../headers.js';
 import type { Request } from '../request.js';
-import { GOOD, isRefusal, type Layer, type Response } from '../service.js';
+import { GOOD, isRefusal, respondNow, type Layer, type Response } from '../service.js';
 
 interface Entry {
   readonly response: Response;
@@ -87,7 +87,7 @@ export function cache(responses: ResponseCache): Layer {
     const found = responses.find(key, request);
     if (found) {
       request.trace.source = 'cache';
-      return void respond(adopted(found, request));
+      return respondNow(respond, adopted(found, request));
     }
     const { epoch } = request.ledger.view;
     return next(request, (result) => {

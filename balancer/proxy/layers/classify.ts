@@ -4,7 +4,7 @@ import { refusals, type Refusal } from '../../../src/chains/refusal.js';
 import type { Ledger } from '../../consensus/ledger.js';
 import type { Abort, Handle, Incoming, Reply } from '../incoming.js';
 import type { Classified } from '../request.js';
-import type { Service } from '../service.js';
+import { respondNow, type Service } from '../service.js';
 import { patienceFor, waitForView } from '../view-wait.js';
 import type { Recorder } from '../recorder.js';
 
@@ -40,7 +40,7 @@ export function classify(
     reply: (reply: Reply) => void,
   ): Abort | undefined => {
     if (!('code' in work)) return next({ incoming, work }, reply);
-    return void reply(recorder.finish(incoming, undefined, work));
+    return respondNow(reply, recorder.finish(incoming, undefined, work));
   };
 
   return (incoming, reply) => {

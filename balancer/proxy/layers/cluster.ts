@@ -1,4 +1,4 @@
-import { refusals } from '../../../src/chains/refusal.js';
+import { refusals, type Refusal } from '../../../src/chains/refusal.js';
 import type { Ledger } from '../../consensus/ledger.js';
 import { discard, isRefusal, runTask, type Layer, type Service } from '../service.js';
 
@@ -20,7 +20,7 @@ export interface SharedHeights {
 /** Has a read note the shared height after it arrives, and store any rise before its reply. */
 export function cluster(shared: SharedHeights | undefined): Layer {
   if (!shared) return (next) => next;
-  const sync: Service<undefined, SyncOutcome | { code: string }> = (_, respond) => {
+  const sync: Service<undefined, SyncOutcome | Refusal> = (_, respond) => {
     shared.sync(respond);
     return respond;
   };
@@ -32,7 +32,8 @@ export function cluster(shared: SharedHeights | undefined): Layer {
     return runTask(respond, async (task) => {
       for (;;) {
         let outcome = await task.ask(sync, undefined);
-        if (task.reason ?? outcome === 'refuse') return task.reason ?? refusals.storeLost;
+        if (typeof outcome !== 'string') return outcome;
+        if (outcome === 'refuse') return refusals.storeLost;
         if (outcome === 'synced' && height.isFalling) continue;
 
         const { epoch } = ledger.view;
@@ -45,7 +46,7 @@ export function cluster(shared: SharedHeights | undefined): Layer {
         if (isSettled && ledger.view.epoch === epoch) return result;
         // It may rest on a fall that the other balancers will not accept.
         discard(result);
-        if (!isSettled) return task.reason ?? refusals.storeLost;
+        if (!isSettled) return typeof outcome === 'string' ? refusals.storeLost : outcome;
       }
     });
   };

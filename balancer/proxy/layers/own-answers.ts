@@ -7,6 +7,7 @@ import {
   isRefusal,
   isResponse,
   ownResponse,
+  respondNow,
   runTask,
   type Layer,
   type Result,
@@ -59,10 +60,10 @@ export function ownAnswers(fleet: { readonly adapter: ChainAdapter }): Layer {
 
   return (next) => (request, respond) => {
     const { call } = request;
-    if (call.answer) return void respond(ownResponse(call.answer));
+    if (call.answer) return respondNow(respond, ownResponse(call.answer));
     if (!call.answerAt && !call.split) return next(request, respond);
     const atOnce = call.split ? undefined : fromServedBlock(request);
-    if (atOnce) return void respond(atOnce);
+    if (atOnce) return respondNow(respond, atOnce);
     return runTask(respond, (task) => answer(request, next, task));
   };
 }

@@ -1,6 +1,6 @@
 import { isWrite } from '../../../src/chains/call.js';
 import { refusals, type Refusal } from '../../../src/chains/refusal.js';
-import { isRefusal, runTask, type Layer, type Respond } from '../service.js';
+import { isRefusal, respondNow, runTask, type Layer, type Respond } from '../service.js';
 import type { WriteTracker } from '../write-tracker.js';
 
 /** Has each acknowledged write followed into a block, and holds the reply until then if asked. */
@@ -8,9 +8,10 @@ export function writes(tracker: WriteTracker): Layer {
   return (next) => (request, respond) => {
     const { call, ledger, trace, awaitsConfirmation } = request;
     if (!isWrite(call)) return next(request, respond);
-    if (awaitsConfirmation && !tracker.canFollow) return void respond(refusals.cannotConfirm);
+    if (awaitsConfirmation && !tracker.canFollow)
+      return respondNow(respond, refusals.cannotConfirm);
     // A write that could not be followed could be lost unreported.
-    if (tracker.isFullFor(request.client.key)) return void respond(refusals.tooManyPending);
+    if (tracker.isFullFor(request.client.key)) return respondNow(respond, refusals.tooManyPending);
 
     const sentAt = ledger.view.height;
     let confirmed: Promise<number | 'lost'> | undefined;
