@@ -65,6 +65,12 @@ describe('routing', () => {
     expect(call('getblockhash', { args: [5] }).fixed).toBeUndefined();
   });
 
+  it('lets reads and signed sends be tried on another node', () => {
+    const { call } = setUp();
+    expect(call('getblockchaininfo').repeatable).not.toBe(false);
+    expect(call('sendrawtransaction', ['00']).repeatable).toBe(true);
+  });
+
   it('learns where a hash lies, for nodes that prune', () => {
     const { call, ok } = setUp();
     expect(call('getblock', [HASH]).history).toBeUndefined();

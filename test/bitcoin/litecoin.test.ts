@@ -135,6 +135,32 @@ it('confirms a send, and sends it again when the only node that had it is lost',
   expect(await confirmed).toMatchObject({ status: 200, json: { result: second.txid } });
 });
 
+it('finds its writes again after a reorganisation, on nodes with no index', async (context) => {
+  const network = await startNetwork(context);
+  const { rpc, served, balancer, eventKinds } = await front(network, { blockTime: '500ms' });
+  const [a, c] = [network.node('a'), network.node('c')];
+  const { hex, txid } = spend(network.coins.pop()!);
+  await rpc('sendrawtransaction', [hex]);
+  for (const node of network.nodes)
+    await expect.poll(() => node.call('getrawmempool')).toEqual([txid]);
+  await network.isolate(c);
+  await network.mine(a);
+  await expect.poll(() => balancer.pools[0]!.writes.pendingCount).toBe(0);
+
+  // More work is not enough while one node alone has it.
+  await network.mine(c, 4);
+  await expect.poll(eventKinds).toContain('forked');
+  await network.mine(c, 4);
+  await expect
+    .poll(() => rpc('waitforblockheight', [108, 4000]))
+    .toMatchObject({ result: { height: 107 } });
+
+  await network.connect();
+  await expect.poll(served).toBe(114);
+  await expect.poll(() => balancer.pools[0]!.writes.list()).toEqual([]);
+  expect(eventKinds().filter((kind) => /reorg|write/.test(kind))).toEqual(['reorg']);
+});
+
 it('offers a send to another node when the one that took it is cut off', async (context) => {
   const network = await startNetwork(context, { a: [], b: [] });
   const { rpc } = await front(network, { blockTime: '500ms' });

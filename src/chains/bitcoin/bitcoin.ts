@@ -8,7 +8,8 @@ import { BlockWaits } from './block-waits.js';
 import { classify, type ClassifySettings } from './classify.js';
 import { judge } from './judge.js';
 import { BLOCKS } from './methods.js';
-import { blockId, checkCapability, head, identify, writes } from './prober.js';
+import { blockId, checkCapability, head, identify } from './prober.js';
+import { Transactions } from './transactions.js';
 
 const HINTS_KEPT = 10_000;
 
@@ -43,7 +44,7 @@ export const bitcoin: Chain<typeof options> = {
     return {
       finalityDepth: options.finalityDepth,
       hasRandomGaps: true,
-      writes,
+      writes: new Transactions(options.finalityDepth),
       packing: rpcPacking,
       identify,
       head: (node, _, known) => head(node, known),

@@ -91,7 +91,7 @@ function chainCall(call: BitcoinCall, method: Method, settings: ClassifySettings
   const { heights, sent } = settings.hints;
   const params = readParams(rpc, method.params ?? []);
   call.feature = method.index ?? rpc.method;
-  call.repeatable = method.kind === 'signed-write';
+  if (method.kind === 'signed-write') call.repeatable = true;
   if (isHash(params.txid)) call.about = params.txid.toLowerCase();
 
   const wait = settings.waits.for(rpc, params);

@@ -4,7 +4,6 @@ import {
   type Head,
   type NodeClient,
   type NodeIdentity,
-  type WriteLookup,
 } from '../adapter.js';
 import { field } from '../answer.js';
 import { replyOf, valueOf } from '../jsonrpc/index.js';
@@ -12,7 +11,11 @@ import { errors, isHash, isHeight } from './bitcoin-call.js';
 import { METHODS } from './methods.js';
 
 /** A call's result, or undefined when the node gives an error about the call. */
-async function ask(node: NodeClient, method: string, ...params: unknown[]): Promise<unknown> {
+export async function ask(
+  node: NodeClient,
+  method: string,
+  ...params: unknown[]
+): Promise<unknown> {
   const answer = await node.post('/', { jsonrpc: '1.0', id: 1, method, params });
   const reply = replyOf(answer);
   if (answer.status === 401) {
@@ -87,21 +90,3 @@ export async function checkCapability(
   const indexes = await ask(node, 'getindexinfo');
   return indexes === undefined ? undefined : Number(field(field(indexes, name), 'synced') === true);
 }
-
-export const writes: WriteLookup = {
-  async find(node, _, id) {
-    if ((await ask(node, 'getmempoolentry', id)) !== undefined) return 'pending';
-    // Only a node with a transaction index knows. On the others, `transactionsIn` finds it.
-    const block = field(await ask(node, 'getrawtransaction', id, 1), 'blockhash');
-    const header = isHash(block) ? await ask(node, 'getblockheader', block) : undefined;
-    const height = field(header, 'height');
-    return isHeight(height) && Number(field(header, 'confirmations')) > 0 ? height : undefined;
-  },
-
-  async transactionsIn(node, _, height) {
-    const id = await blockId(node, height);
-    const ids = id && field(await ask(node, 'getblock', id), 'tx');
-    if (!Array.isArray(ids)) throw new NodeNotReady('down', `does not give block ${height}`);
-    return ids.filter(isHash);
-  },
-};
