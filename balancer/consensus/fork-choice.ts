@@ -3,7 +3,7 @@
 import type { ChainTime } from './chain-time.js';
 import { isAbsurd, type ServedBlock } from './plausibility.js';
 import { isGrowing, movedAt, outruns, type Progress } from './progress.js';
-import { onSameBranch, onSameNetwork, type Tip } from './tip.js';
+import { holds, onSameBranch, onSameNetwork, type Tip } from './tip.js';
 
 export type Standing = 'credible' | 'forked' | 'wrong-network' | 'absurd-height';
 
@@ -103,6 +103,8 @@ function sortIntoBranches<V extends Voter>(
     const known = onSameBranch(high.tip, low);
     if (known !== undefined) return known;
     const { height } = low.head;
+    // Two nodes that differ on the served block differ on every block above it.
+    if (served && holds(low, served) && onSameBranch(high.tip, served) === false) return false;
     // Old blocks may be pruned, but a node that lacks a current one is on another branch.
     if (high.tip.ids.get(height) === null && height >= (served?.head.height ?? 0)) return false;
     if (!high.tip.ids.has(height)) lookups.push([high, height]);

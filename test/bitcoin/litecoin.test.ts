@@ -151,9 +151,7 @@ it('finds its writes again after a reorganisation, on nodes with no index', asyn
   await network.mine(c, 4);
   await expect.poll(eventKinds).toContain('forked');
   await network.mine(c, 4);
-  await expect
-    .poll(() => rpc('waitforblockheight', [108, 4000]))
-    .toMatchObject({ result: { height: 107 } });
+  expect(await rpc('waitforblockheight', [108, 4000])).toMatchObject({ result: { height: 107 } });
 
   await network.connect();
   await expect.poll(served).toBe(114);

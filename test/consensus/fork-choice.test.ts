@@ -64,6 +64,20 @@ test('one wrong node never wins against the nodes that hold the served block', (
   );
 });
 
+test('a lone rival does not win while an id is still being looked up', () => {
+  const rival = nodeAt(TOP + 4, TOP - 1);
+  rival.tip.ids.delete(TOP + 1);
+  const { standings, reversal } = chooseFork({
+    voters: [rival, nodeAt(TOP + 1), nodeAt(TOP + 1)],
+    configured: 3,
+    served: { tip: nodeAt(TOP).tip, idle: 0, holders: 2, unheld: 0 },
+    network: undefined,
+    finalityDepth: 5,
+    time,
+  });
+  expect([reversal, standings.get(rival)]).toEqual([undefined, 'forked']);
+});
+
 test('while all tips are current, the commit index is the highest block with enough copies', () => {
   const leads = fc.array(fc.nat(4), { minLength: 1, maxLength: 8 });
   fc.assert(
