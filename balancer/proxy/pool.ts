@@ -96,8 +96,13 @@ export class Pool {
     const commitFleet = this.fleet.prepare(config, adapter);
 
     const commit = (): void => {
-      // What was cached under other rules may not have met the new ones.
-      if (!isSame || !isDeepStrictEqual(routes, this.config.routes)) this.responses.clear();
+      // What was cached may not have had the agreement that the new rules ask for.
+      const agreeing = (rules: typeof routes): unknown => rules.filter(({ agree }) => agree);
+      const isCacheValid = isDeepStrictEqual(
+        [options, network, agreeing(routes)],
+        [this.settings?.options, this.settings?.network, agreeing(this.config.routes)],
+      );
+      if (!isCacheValid) this.responses.clear();
       if (config.policy !== this.config.policy) this.policy = policies[config.policy](this.random);
       this.settings = settings;
       this.bufferedAnswer = limits.bufferedAnswer;
