@@ -100,7 +100,8 @@ export class BalancerProcess {
       if (existsSync(this.stateFile)) renameSync(this.stateFile, `${this.stateFile}.old`);
       // The balancer may write the file again between the two steps.
       try {
-        return void mkdirSync(this.stateFile);
+        mkdirSync(this.stateFile);
+        return;
       } catch (error) {
         if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
       }

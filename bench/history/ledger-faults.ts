@@ -41,7 +41,10 @@ export class FaultyFleet<Node extends Process> {
    * between an answer and the probe that checks it, and no balancer could tell if it did.
    */
   untilRestart(change: (node: Node, random: Random) => unknown): Fault['start'] {
-    return this.each((node, random) => (this.needRestart.add(node), change(node, random)));
+    return this.each((node, random) => {
+      this.needRestart.add(node);
+      return change(node, random);
+    });
   }
 
   isInChain(id: string): boolean {
@@ -90,7 +93,10 @@ export class FaultyFleet<Node extends Process> {
       { name: 'falls behind', strikes: 'one', start: drift },
       { name: 'freezes', strikes: 'one', start: this.each(onCopies((copy) => copy.freeze())) },
       strays('forks', (copy, random, node) => copy.fork(pick([1, 3], random), node)),
-      strays('swaps its tip', (copy, _, node) => (copy.freeze(), copy.fork(1, node))),
+      strays('swaps its tip', (copy, _, node) => {
+        copy.freeze();
+        copy.fork(1, node);
+      }),
       strays('invents blocks', (copy) => copy.invent(3)),
       strays('jumps back', (copy, random) => copy.lag(pick([8, 500], random))),
       strays('joins another network', (copy) => copy.joinOtherNetwork()),
@@ -101,7 +107,10 @@ export class FaultyFleet<Node extends Process> {
       ofChain('blocks come early', (ledger) => ledger.forgeEarly(0.6 * blockTime)),
       ofChain('the chain halts', (ledger) => ledger.halt()),
       rewrites('the chain drops two blocks', (ledger) => ledger.rollBack(2)),
-      rewrites('the chain rolls back', (ledger) => (this.forgive(ledger), ledger.rollBack(6))),
+      rewrites('the chain rolls back', (ledger) => {
+        this.forgive(ledger);
+        ledger.rollBack(6);
+      }),
       rewrites('the chain is reset', (ledger) => {
         this.forgive(ledger);
         ledger.reset(HEIGHT_AFTER_RESET);

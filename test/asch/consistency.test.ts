@@ -7,6 +7,7 @@ import { startFleet } from '../simulator/fleet.js';
 import { FLAWLESS, SIDE, startLivePool, startPool } from './live-pool.js';
 
 const LARGE = `${SIDE}/export?bytes=1500000`;
+const UNZIPPED = { headers: { 'accept-encoding': 'identity' } };
 
 test('a node that keeps three invented blocks on the true tip gets no read and no write', async () => {
   const { c, addNote, transfer, blocks, keepReading } = await startLivePool({ nodes: 5 });
@@ -65,17 +66,16 @@ test("no read goes back in time when the forger's clock is fast", async () => {
 });
 
 test.each([
-  ['jumps back 500 blocks', (copy) => copy.lag(500)],
-  ['swaps its tip at the same height', (copy) => copy.fork(1)],
+  ['jumps back 500 side blocks', ({ records }) => records.lag(500)],
+  ['swaps its tip at the same height', (node) => [node.main.fork(1), node.records.fork(1)]],
 ])('a node that %s between probes answers no read', async (_, strike) => {
   const { b, keepReading } = await startPool({
-    chain: { blockTime: 10_000, height: 900, recordsHeight: 800 },
+    chain: { blockTime: 600_000, height: 900, recordsHeight: 800 },
   });
-  const readers = [keepReading(), keepReading(BALANCE)];
+  const readers = [RECORD, BALANCE].flatMap((path) => [1, 2, 3].map(() => keepReading(path)));
   await readers[0]!.more(20);
-  strike(b.main);
-  strike(b.records);
-  await Promise.all(readers.map((reader) => reader.more(100)));
+  strike(b);
+  await Promise.all(readers.map((reader) => reader.more(40)));
   for (const reader of readers) expect(await reader.stop()).toMatchObject(FLAWLESS);
 });
 
@@ -95,14 +95,14 @@ test('a large answer that is HTML, or old, comes from another node', async () =>
   const { b, c, ask } = await startPool({ chain: { blockTime: 10_000, recordsHeight: 800 } });
   b.faults = { answer: 'html', only: /export/ };
   c.records.lag(400);
-  const replies = await Promise.all(Array.from({ length: 9 }, () => ask(LARGE)));
+  const replies = await Promise.all(Array.from({ length: 9 }, () => ask(LARGE, UNZIPPED)));
   expect(replies.map(({ json }) => json?.height)).toEqual(Array(9).fill(800));
 });
 
 test('a large answer that is cut off is aborted', async () => {
   const { a, ask } = await startPool({ nodes: 1 });
   a.faults = { answer: 'cut-off', only: /export/ };
-  await expect(ask(`${SIDE}/export?bytes=6000000`)).rejects.toThrow();
+  await expect(ask(`${SIDE}/export?bytes=6000000`, UNZIPPED)).rejects.toThrow();
 });
 
 test('reads never go back when the state file cannot be written and the leader is lost', async () => {

@@ -94,6 +94,16 @@ test('Cosmos: state that trails the newest block is not served', async () => {
   }
 });
 
+test('Cosmos: a node that has just jumped back does not give the newest block', async () => {
+  const { ask, nodes } = await startCosmos([0, 0, 0]);
+  nodes[0]!.copy.lag(4);
+  // An unknown header is part of the cache's key, so that each read reaches a node.
+  const newest = (at: number) =>
+    ask(`${TENDERMINT}/blocks/latest`, { headers: { 'x-read': `${at}` } });
+  const replies = await Promise.all(Array.from({ length: 20 }, (_, at) => newest(at)));
+  expect(replies.map(({ json }) => json.block.header.height)).toEqual(Array(20).fill('1000'));
+});
+
 test('Cosmos: HTML and cut-off answers fail over, and valid errors pass', async () => {
   const { ask, nodes, seen } = await startCosmos([0, 0, 0]);
   expect((await ask('/cosmos/nothing')).json.code).toBe(12);
