@@ -12,8 +12,8 @@ function logOf(
   seed: number,
   works: number,
   maxWaitMs: number,
-  change = (steps: number[], _: number) => steps,
-  gapMs = (_: number): number => 3,
+  change: (steps: number[], work: number) => number[] = (steps) => steps,
+  gapMs: (work: number) => number = () => 3,
 ) {
   const random = seededRandom(seed);
   const log = { templates: [] as number[], times: [] as number[], works: [] as number[] };
