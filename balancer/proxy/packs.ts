@@ -24,7 +24,7 @@ interface Member {
   respond: Respond<AttemptResult> | undefined;
 }
 
-const MAX_CALLS = 50;
+const MAX_CALLS = 100;
 /** No call waits for its pack's others much longer than this, so a slow one travels alone. */
 const MAX_WORK_MS = 100;
 /** Of a lone call's time, about this much goes on the request itself, which a pack pays once. */

@@ -1,3 +1,4 @@
+import { crc32 } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
 import { canServe } from '../../consensus/view.js';
 import { isShareable, variantOf } from '../headers.js';
@@ -13,12 +14,15 @@ interface Entry {
 
 /** What an entry's headers and objects add to the process's memory. */
 const ENTRY_OVERHEAD_BYTES = 3072;
+const REMEMBERED_MISSES = 2 ** 16;
 
 /** Good answers to public, repeatable reads. It outlives a reload. */
 export class ResponseCache {
   private entries: LRUCache<string, Entry> | undefined;
   /** The calls of a batch share their headers, which are then read once. */
   private last: { headers?: object; variant?: string } = {};
+  /** The checksums of keys that were turned away, each at the place that it gives. */
+  private readonly turnedAway = new Uint32Array(REMEMBERED_MISSES);
 
   /** Zero turns caching and coalescing off. */
   resize(maxSize: number): void {
@@ -59,6 +63,19 @@ export class ResponseCache {
     return isCurrent ? response : undefined;
   }
 
+  /**
+   * Most calls of most batches are never asked again, as when an indexer reads a whole chain. So once
+   * the cache is full, one is let in only when it comes a second time, and a scan evicts nothing.
+   */
+  admits(key: string, { batch }: Request): boolean {
+    const { entries, turnedAway } = this;
+    if (!batch || !entries || entries.calculatedSize < 0.9 * entries.maxSize) return true;
+    const checksum = crc32(key);
+    const wasSeen = turnedAway[checksum % REMEMBERED_MISSES] === checksum;
+    turnedAway[checksum % REMEMBERED_MISSES] = checksum;
+    return wasSeen || entries.has(key);
+  }
+
   keep(key: string, response: Response, epoch: number): void {
     const { answer, verdict, replica, height, basis, stream } = response;
     if (verdict.outcome !== 'good' || answer.status !== 200 || !replica || stream) return;
@@ -89,6 +106,7 @@ export function cache(responses: ResponseCache): Layer {
       request.trace.source = 'cache';
       return respondNow(respond, adopted(found, request));
     }
+    if (!responses.admits(key, request)) return next(request, respond);
     const { epoch } = request.ledger.view;
     return next(request, (result) => {
       const isNew = request.trace.source !== 'merged';

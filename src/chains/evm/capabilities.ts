@@ -13,8 +13,8 @@ import { NOBODY, transactionsOf } from './prober.js';
 
 /** A wider scan could be real work for a node. It is above every cap in common use. */
 const WIDEST_TRIED = 200_000;
-/** The balancer packs fewer calls than this. */
-const LONGEST_BATCH_TRIED = 64;
+/** The balancer packs no more calls than this. */
+const LONGEST_BATCH_TRIED = 100;
 
 class Inconclusive extends Error {}
 
