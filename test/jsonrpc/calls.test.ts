@@ -76,6 +76,12 @@ test('packed calls get their own answers, whatever their ids and the order of th
     '500 {"id":"x","error":{"code":-1}}',
     undefined,
   ]);
+  const distinct = classify('[{"id":"x","method":"a"},{"id":7,"method":"b"}]').calls;
+  const replies = answerOf('[{"id":7,"result":2},{"id":"x","result":1}]');
+  expect(rpcPacking.unpack(distinct, replies)?.map(shown)).toEqual([
+    '200 {"id":"x","result":1}',
+    '200 {"id":7,"result":2}',
+  ]);
   const tooLarge = '{"id":0,"error":{"code":-32600,"message":"batch too large"}}';
   expect([tooLarge, `[${tooLarge}]`, '[]', '[{"id":0'].map(unpack)).toEqual(
     Array(4).fill(undefined),

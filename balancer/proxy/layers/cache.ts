@@ -73,7 +73,7 @@ export class ResponseCache {
     const checksum = crc32(key);
     const wasSeen = turnedAway[checksum % REMEMBERED_MISSES] === checksum;
     turnedAway[checksum % REMEMBERED_MISSES] = checksum;
-    return wasSeen || entries.has(key);
+    return wasSeen;
   }
 
   keep(key: string, response: Response, epoch: number): void {

@@ -22,12 +22,12 @@ export function blockNeeds(
   if (!texts) return undefined;
   const refs: BlockRef[] = [];
   let resolved = params;
-  for (const [index, text] of texts.entries()) {
+  for (const text of texts) {
     let ref = text === undefined && method.ownDefault ? 'other' : blockRefOf(text);
     if (ref === undefined) return undefined;
     if (ref === 'safe' || ref === 'finalized') {
       ref = heightOf(ref) ?? 'other';
-      if (ref !== 'other') resolved = withHeight(method, resolved, index, ref);
+      if (ref !== 'other') resolved = withHeight(method, resolved, refs.length, ref);
     }
     refs.push(ref);
   }

@@ -2,7 +2,7 @@ import type { Answer } from '../answer.js';
 import type { PartCaller } from '../call.js';
 import { codes, RpcError } from '../jsonrpc/envelope.js';
 import { bytesOf, valueOf } from '../jsonrpc/json-text.js';
-import { addressTo, errorAnswer, replyOf, resultAnswer } from '../jsonrpc/reply.js';
+import { addressTo, errorAnswer, listBytes, replyOf, resultAnswer } from '../jsonrpc/reply.js';
 import { withHeight, type BlockNeeds } from './block-needs.js';
 import type { BlockRef } from './block-ref.js';
 import { causeOf } from './errors.js';
@@ -146,14 +146,9 @@ export class LogRange {
     const empty = resultAnswer(this.call.rpc, '[]');
     if (empty.body.length === 0) return empty;
     const lists = this.done.filter(({ logs }) => logs.length > 0).sort((a, b) => a.from - b.from);
-    const comma = bytesOf(',');
-    const items = lists.flatMap(({ logs }, index) => (index === 0 ? [logs] : [comma, logs]));
-    const inside = empty.body.lastIndexOf(']');
-    const body = Buffer.concat([
-      empty.body.subarray(0, inside),
-      ...items,
-      empty.body.subarray(inside),
-    ]);
+    if (lists.length === 0) return empty;
+    const head = empty.body.subarray(0, empty.body.lastIndexOf('['));
+    const body = Buffer.concat([head, listBytes(lists.map(({ logs }) => logs)), bytesOf('}')]);
     return { ...empty, body };
   }
 }

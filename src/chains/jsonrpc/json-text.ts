@@ -5,10 +5,8 @@
  */
 
 export interface Member {
-  /** Empty for the items of an array. */
   readonly key: string;
   readonly text: string;
-  readonly start: number;
 }
 
 export interface JsonLimits {
@@ -48,19 +46,88 @@ export function limitPassed(text: string, limits: JsonLimits): keyof JsonLimits 
   return undefined;
 }
 
-/** Undefined unless `text` is one whole object. With `last`, reading stops at that key. */
-export function membersOf(text: string, last?: string): Member[] | undefined {
-  return split(text, OPEN_OBJECT, CLOSE_OBJECT, last);
+/** Steps through the members of an object, or the items of an array, and keeps none of them. */
+export class Cursor {
+  /** Of the member that it is at. Empty for an item. */
+  key = '';
+  start = 0;
+  end: number;
+  private state: 'first' | 'inside' | 'whole' | 'broken';
+  private readonly close: number;
+
+  constructor(
+    private readonly source: string,
+    kind: 'object' | 'array',
+  ) {
+    const open = skipSpace(source, 0);
+    this.close = kind === 'object' ? CLOSE_OBJECT : CLOSE_ARRAY;
+    const opens = source.charCodeAt(open) === (kind === 'object' ? OPEN_OBJECT : OPEN_ARRAY);
+    this.state = opens ? 'first' : 'broken';
+    this.end = open + 1;
+  }
+
+  get text(): string {
+    return this.source.slice(this.start, this.end);
+  }
+
+  /** Once `next` has given false: whether the text was one whole object or array. */
+  get isWhole(): boolean {
+    return this.state === 'whole';
+  }
+
+  next(): boolean {
+    const { source, state } = this;
+    if (state === 'whole' || state === 'broken') return false;
+    this.state = 'broken';
+    let at = skipSpace(source, this.end);
+    if (source.charCodeAt(at) === this.close) {
+      if (skipSpace(source, at + 1) === source.length) this.state = 'whole';
+      return false;
+    }
+    if (state === 'inside') {
+      if (source.charCodeAt(at) !== COMMA) return false;
+      at = skipSpace(source, at + 1);
+    }
+    if (this.close === CLOSE_OBJECT) {
+      const keyEnd = endOfString(source, at);
+      const key = keyEnd < 0 ? undefined : stringOf(source.slice(at, keyEnd));
+      if (key === undefined) return false;
+      this.key = key;
+      at = skipSpace(source, keyEnd);
+      if (source.charCodeAt(at) !== COLON) return false;
+      at = skipSpace(source, at + 1);
+    }
+    this.start = at;
+    this.end = endOfValue(source, at);
+    if (this.end >= 0) this.state = 'inside';
+    return this.end >= 0;
+  }
+}
+
+/** Undefined unless `text` is one whole object. */
+export function membersOf(text: string): Member[] | undefined {
+  const cursor = new Cursor(text, 'object');
+  const members: Member[] = [];
+  while (cursor.next()) members.push({ key: cursor.key, text: cursor.text });
+  return cursor.isWhole ? members : undefined;
 }
 
 /** Undefined unless `text` is one whole array. */
-export function itemsOf(text: string): string[] | undefined {
-  return split(text, OPEN_ARRAY, CLOSE_ARRAY)?.map((item) => item.text);
+export function itemsOf(text: string | undefined): string[] | undefined {
+  const cursor = new Cursor(text ?? '', 'array');
+  const items: string[] = [];
+  while (cursor.next()) items.push(cursor.text);
+  return cursor.isWhole ? items : undefined;
 }
 
-export function memberOf(text: string, key: string): Member | undefined {
-  const last = membersOf(text, key)?.at(-1);
-  return last?.key === key ? last : undefined;
+/** The first member with this key. What follows it is not read. */
+export function memberOf(
+  text: string,
+  key: string,
+): Pick<Cursor, 'text' | 'start' | 'end'> | undefined {
+  const cursor = new Cursor(text, 'object');
+  while (cursor.next()) if (cursor.key === key) return cursor;
+  return undefined;
 }
 
 /**
@@ -68,22 +135,22 @@ export function memberOf(text: string, key: string): Member | undefined {
  * first of two equal keys and some the last, and those written in Go ignore case.
  */
 export function pick(object: string, keys: readonly string[]): (string | undefined)[] | undefined {
-  const members = membersOf(object);
-  if (!members) return undefined;
+  const cursor = new Cursor(object, 'object');
   const texts = keys.map((): string | undefined => undefined);
-  for (const { key, text } of members) {
+  while (cursor.next()) {
+    const { key } = cursor;
     const index = keys.indexOf(key);
     if (index < 0 ? mayPassFor(key, keys) : texts[index] !== undefined) return undefined;
-    if (index >= 0) texts[index] = text;
+    if (index >= 0) texts[index] = cursor.text;
   }
-  return texts;
+  return cursor.isWhole ? texts : undefined;
 }
 
 function mayPassFor(key: string, keys: readonly string[]): boolean {
   return /[^ -~]/.test(key) || keys.some((known) => known.toLowerCase() === key.toLowerCase());
 }
 
-export function objectText(members: readonly Pick<Member, 'key' | 'text'>[]): string {
+export function objectText(members: readonly Member[]): string {
   return `{${members.map(({ key, text }) => `${JSON.stringify(key)}:${text}`).join(',')}}`;
 }
 
@@ -106,33 +173,6 @@ export function valueOf(text: string | undefined): unknown {
   } catch {
     return undefined;
   }
-}
-
-function split(text: string, open: number, close: number, last?: string): Member[] | undefined {
-  let at = skipSpace(text, 0);
-  if (text.charCodeAt(at) !== open) return undefined;
-  const members: Member[] = [];
-  at = skipSpace(text, at + 1);
-  while (members.length > 0 || text.charCodeAt(at) !== close) {
-    let key: string | undefined = '';
-    if (open === OPEN_OBJECT) {
-      const keyEnd = endOfString(text, at);
-      key = keyEnd < 0 ? undefined : stringOf(text.slice(at, keyEnd));
-      if (key === undefined) return undefined;
-      at = skipSpace(text, keyEnd);
-      if (text.charCodeAt(at) !== COLON) return undefined;
-      at = skipSpace(text, at + 1);
-    }
-    const end = endOfValue(text, at);
-    if (end < 0) return undefined;
-    members.push({ key, text: text.slice(at, end), start: at });
-    if (key === last) return members;
-    at = skipSpace(text, end);
-    if (text.charCodeAt(at) !== COMMA) break;
-    at = skipSpace(text, at + 1);
-  }
-  const isWhole = text.charCodeAt(at) === close && skipSpace(text, at + 1) === text.length;
-  return isWhole ? members : undefined;
 }
 
 function skipSpace(text: string, from: number): number {

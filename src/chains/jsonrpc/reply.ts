@@ -1,6 +1,6 @@
 import { field, type Answer } from '../answer.js';
 import { codes, RpcError, type Envelope } from './envelope.js';
-import { bytesOf, memberOf, membersOf, valueOf, viewOf } from './json-text.js';
+import { bytesOf, Cursor, memberOf, valueOf, viewOf } from './json-text.js';
 
 /** What a node said. `id` and `result` are JSON texts. Some gateways give errors with no id. */
 export type RpcReply =
@@ -18,11 +18,13 @@ export function parseReply(reply: string): RpcReply | undefined {
   let id: string | undefined;
   let result: string | undefined;
   let error: unknown;
-  for (const { key, text } of membersOf(reply) ?? []) {
-    if (key === 'id') id = text;
-    else if (key === 'result') result = text;
-    else if (key === 'error') error = valueOf(text);
+  const cursor = new Cursor(reply, 'object');
+  while (cursor.next()) {
+    if (cursor.key === 'id') id = cursor.text;
+    else if (cursor.key === 'result') result = cursor.text;
+    else if (cursor.key === 'error') error = valueOf(cursor.text);
   }
+  if (!cursor.isWhole) return undefined;
   const code = field(error, 'code');
   if (typeof code === 'number') {
     const message = field(error, 'message');
@@ -74,22 +76,30 @@ export function addressTo(to: Envelope, answer: Answer): Answer {
     const error = replyOf(answer)?.error ?? new RpcError(codes.internalError, message);
     return errorAnswer(to, error, status);
   }
-  if (old.text === to.id) return answer;
-  const [before, after] = [body.subarray(0, old.start), body.subarray(old.start + old.text.length)];
-  return { status, headers, body: Buffer.concat([before, bytesOf(to.id), after]) };
+  return old.text === to.id ? answer : { status, headers, body: withId(body, old, to.id) };
+}
+
+/** A request or a reply, with another id in the place of its own. */
+export function withId(body: Buffer, old: { start: number; end: number }, id: string): Buffer {
+  return Buffer.concat([body.subarray(0, old.start), bytesOf(id), body.subarray(old.end)]);
 }
 
 /** The reply to a batch. Notifications have no part in it. */
 export function joinAnswers(answers: readonly Answer[]): Answer {
-  const said = answers.filter(({ body }) => body.length > 0);
+  const said = answers.map(({ body }) => body).filter(({ length }) => length > 0);
   if (said.length === 0) return answerTo(undefined, 200, '');
-  const joined = Buffer.allocUnsafe(said.reduce((sum, { body }) => sum + body.length + 1, 1));
+  return { status: 200, headers: JSON_HEADERS, body: listBytes(said) };
+}
+
+/** The JSON array of one or more items. */
+export function listBytes(items: readonly Buffer[]): Buffer {
+  const joined = Buffer.allocUnsafe(items.reduce((sum, { length }) => sum + length + 1, 1));
   let at = 0;
-  for (const { body } of said) {
+  for (const body of items) {
     joined[at] = at === 0 ? OPEN : COMMA;
     joined.set(body, at + 1);
     at += body.length + 1;
   }
   joined[at] = CLOSE;
-  return { status: 200, headers: JSON_HEADERS, body: joined };
+  return joined;
 }

@@ -1,6 +1,6 @@
 import { MAIN } from '../adapter.js';
 import type { Answer } from '../answer.js';
-import type { Batch, Call, CallKind, ChainRequest } from '../call.js';
+import type { Batch, Call, CallKind, ChainRequest, RequestHeaders } from '../call.js';
 import type { Refusal } from '../refusal.js';
 import { codes, NO_ENVELOPE, requestText, RpcError, sentId, type Envelope } from './envelope.js';
 import { bytesOf, listText, viewOf } from './json-text.js';
@@ -54,6 +54,22 @@ export function bodyOf(rpc: RpcRequest, params: string): Buffer {
   return bytesOf(requestText(rpc, rpc.method, params));
 }
 
+/** Its bytes are made only if they are sent, which those of a cached or pinned call are not. */
+class RpcBody implements ChainRequest {
+  readonly method = 'POST';
+
+  constructor(
+    readonly url: string,
+    readonly headers: RequestHeaders,
+    private readonly rpc: RpcRequest,
+    private readonly params: string,
+  ) {}
+
+  get body(): Buffer {
+    return bodyOf(this.rpc, this.params);
+  }
+}
+
 /** The least that a call needs, for the adapter to add to. Rules match its method in lower case. */
 export function rpcCall(
   rpc: RpcRequest,
@@ -67,7 +83,7 @@ export function rpcCall(
     ledger: MAIN,
     route,
     names: [rpc.method.toLowerCase()],
-    request: { method: 'POST', url, headers, body: bodyOf(rpc, params) },
+    request: new RpcBody(url, headers, rpc, params),
     headers: HEADERS,
     // An id that was swapped must be swapped back, which cannot be done in a stream.
     whole: sentId(rpc.id) !== rpc.id,
