@@ -1,5 +1,5 @@
 // Builds the agent as one file that needs nothing but Node.js.
-import { appendFileSync, readFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { build } from 'esbuild';
 
@@ -26,6 +26,10 @@ const folders = Object.keys(metafile.inputs).flatMap(
   (file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? [],
 );
 for (const folder of new Set(folders)) {
-  const licence = readFileSync(resolve(root, folder, 'LICENSE'), 'utf8').trim();
+  const read = (name) => readFileSync(resolve(root, folder, name), 'utf8').trim();
+  const texts = readdirSync(resolve(root, folder)).filter((name) => /^licen[cs]e/i.test(name));
+  // A few packages only name their licence.
+  const { license, author = '' } = JSON.parse(read('package.json'));
+  const licence = texts.map(read).join('\n\n') || `${license} licence. ${author.name ?? author}`;
   appendFileSync(outfile, `\n${basename(folder)}\n${licence}`.replaceAll('\n', '\n// ') + '\n');
 }
