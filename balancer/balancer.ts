@@ -93,13 +93,14 @@ export class Balancer {
     this.monitor = new Monitor(this);
     this.observers = [this.denials, this.audit, this.accessLog, this.monitor, this.planner.meter];
     const { observers } = this;
-    this.services = { observers, clock, random, record, saved, sharing, health };
     this.gateway = new Gateway(
       config,
       clock,
       this.observers,
       sharing?.link.createLimiter ?? localLimiter,
     );
+    const { pacer } = this.gateway;
+    this.services = { observers, pacer, clock, random, record, saved, sharing, health };
     this.listeners = new Listeners({
       listen: this.gateway,
       admin: { request: adminHandler(this) },

@@ -1,7 +1,16 @@
+import type { Clock } from '../src/clock.js';
+
 /** About half a millisecond of copying. */
 const BYTES_PER_TURN = 256 * 2 ** 10;
 /** What one read from a socket brings. */
 const CHUNK_BYTES = 64 * 2 ** 10;
+
+/**
+ * While other clients are active, turns are this far apart, for about 80 MB a second. At full speed,
+ * the garbage of large transfers keeps the collector stopping everyone.
+ */
+const GIVE_WAY_MS = 3;
+const ACTIVE_FOR_MS = 1000;
 
 export interface PacedTransfer {
   readonly client: string;
@@ -21,11 +30,24 @@ export class Pacer {
   private isScheduled = false;
   /** By client, in the order of their turns. */
   private readonly waiting = new Map<string, PacedTransfer[]>();
+  /** The last client to make a request, and the last other one. */
+  private latest = { client: '', at: -Infinity };
+  private previous = { client: '', at: -Infinity };
+
+  constructor(private readonly clock: Pick<Clock, 'now'>) {}
+
+  noteRequest(client: string, at: number): void {
+    if (client !== this.latest.client) {
+      [this.latest, this.previous] = [this.previous, this.latest];
+      this.latest.client = client;
+    }
+    this.latest.at = at;
+  }
 
   /** Counts a chunk. If that gives false, pause the transfer until it is resumed. */
   mayGoOn(transfer: PacedTransfer, bytes: number): boolean {
     this.spent += bytes;
-    this.schedule();
+    this.schedule(transfer.client);
     if (this.spent <= BYTES_PER_TURN && this.waiting.size === 0) return true;
     const queue = this.waiting.get(transfer.client) ?? [];
     const place = queue.findIndex(({ startedAt }) => startedAt > transfer.startedAt);
@@ -34,10 +56,12 @@ export class Pacer {
     return false;
   }
 
-  private schedule(): void {
+  private schedule(client: string): void {
     if (this.isScheduled) return;
     this.isScheduled = true;
-    setImmediate(() => this.nextTurn());
+    const other = client === this.latest.client ? this.previous : this.latest;
+    if (this.clock.now() - other.at < ACTIVE_FOR_MS) setTimeout(() => this.nextTurn(), GIVE_WAY_MS);
+    else setImmediate(() => this.nextTurn());
   }
 
   private nextTurn(): void {
@@ -46,7 +70,7 @@ export class Pacer {
     let granted = 0;
     // A client that goes to the back is met again, since a map's iteration sees additions.
     for (const [client, queue] of this.waiting) {
-      if (granted >= BYTES_PER_TURN) return this.schedule();
+      if (granted >= BYTES_PER_TURN) return this.schedule(client);
       granted += CHUNK_BYTES;
       const oldest = queue.shift();
       this.waiting.delete(client);

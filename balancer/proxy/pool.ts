@@ -18,7 +18,7 @@ import type { Policy } from './policies/policy.js';
 import { RouteCosts } from './policies/route-costs.js';
 import { Recorder } from './recorder.js';
 import { BALANCER, NO_MEMORY } from './request.js';
-import { Pacer } from '../pacer.js';
+import type { Pacer } from '../pacer.js';
 import { Slots } from './slots.js';
 import { stack } from './stack.js';
 import { Trace } from './trace.js';
@@ -26,6 +26,7 @@ import { WriteTracker } from './write-tracker.js';
 
 export interface PoolServices extends FleetServices {
   readonly random: Random;
+  readonly pacer: Pacer;
   readonly sharing: SharedHeights | undefined;
   readonly observers: readonly AccessObserver[];
 }
@@ -42,7 +43,7 @@ export class Pool {
   readonly random: Random;
   readonly costs = new RouteCosts();
   readonly claims = new Claims();
-  readonly pacer = new Pacer();
+  readonly pacer: Pacer;
   policy: Policy;
   bufferedAnswer = 0;
   mountedAt = '';
@@ -58,6 +59,7 @@ export class Pool {
     const { clock, random, observers, sharing: shared } = services;
     const fleet = (this.fleet = new Fleet(name, config, services));
     this.clock = clock;
+    this.pacer = services.pacer;
     this.random = random;
     this.policy = policies[config.policy](random);
     this.slots = new Slots(clock);

@@ -27,7 +27,7 @@ export class Gateway implements ServerContext, Handlers {
   readonly requests = new Set<Work>();
   readonly sockets = new Set<OpenSocket>();
   readonly memory: MemoryBudget;
-  readonly pacer = new Pacer();
+  readonly pacer: Pacer;
   admission: Admission;
   isClosing = false;
   private readonly tidying: Timer;
@@ -39,6 +39,7 @@ export class Gateway implements ServerContext, Handlers {
     private readonly createLimiter: CreateLimiter,
   ) {
     this.admission = new Admission(config, [], createLimiter);
+    this.pacer = new Pacer(clock);
     this.memory = new MemoryBudget(config.limits.memory);
     this.tidying = repeat(clock, TIDY_MS, () => this.memory.forgetIdle());
   }

@@ -37,6 +37,7 @@ export class HttpRequest implements Work {
     this.trace = context.traces.start(context.clock.now());
     this.admittedBy = context.admission;
     this.head = context.admission.admit(request);
+    context.pacer.noteRequest(this.head.client.key, this.trace.startedAt);
     this.memory = context.memory.reserve(this.head.client.key, response.socket ? 'small' : 'bulk');
   }
 

@@ -168,6 +168,7 @@ export class WebSocketSession implements OpenSocket {
   private ask(message: ChainRequest | Call, memory: MemoryReservation): Promise<Reply> {
     const { pool, client, minHeight, awaitsConfirmation } = this.admitted;
     const trace = this.context.traces.start(this.context.clock.now());
+    this.context.pacer.noteRequest(client.key, trace.startedAt);
     return new Promise((resolve) => {
       const abort = pool.handle(
         { message, client, trace, memory, accepts: 'whole', minHeight, awaitsConfirmation },

@@ -15,6 +15,7 @@ import { GREEDY_CLIENTS } from './greedy-clients.js';
 import { workCall } from './work-node.js';
 
 const POLITE_RATE = 200;
+const WARM_UP_RATE = 1000;
 const QUERY_MS = 20;
 
 /** Lets nginx take what the others take, and keeps it from spooling gigabytes to the disk. */
@@ -64,7 +65,10 @@ function measure(contender: Contender, run: Run): Promise<{ polite: Tally; peak:
     const { url, process } = await contender.start(scope, site);
     const traffic = new Traffic(scope, [url]);
     const load = { rate: POLITE_RATE, seed, query: politeQuery };
-    await traffic.run({ ...load, seconds: 0 }, contender === CHAINVANE ? 1 : 0.2);
+    await traffic.run(
+      { ...load, rate: WARM_UP_RATE, seconds: 0 },
+      contender === CHAINVANE ? 2 : 0.5,
+    );
     if (greedy) await start(scope, 'greedy-main', [greedy, url, String(scale)]);
     const { all } = await traffic.run({ ...load, seconds });
     return { polite: all, peak: process.memory('peak') };
