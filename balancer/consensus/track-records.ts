@@ -62,8 +62,12 @@ export class TrackRecords {
     for (const [candidate, standing] of standings) {
       const { replica, tip, isDiscredited } = candidate;
       const record = this.of(replica);
-      if (standing === 'credible') record.isOutvoted = false;
-      else {
+      if (standing === 'credible') {
+        record.isOutvoted = false;
+        // A forger is always first, so it leads again once another node takes up its blocks.
+        const isTakenUp = record.lone !== undefined && record.lone.head.height <= committed;
+        if (isTakenUp) record.discreditedUntil = -Infinity;
+      } else {
         const against = winner?.members.filter((other) => !onSameBranch(other.tip, tip)) ?? [];
         record.isOutvoted ||= against.length > configured / 2;
         if (record.lone) this.discredit(record);

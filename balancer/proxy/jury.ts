@@ -60,7 +60,12 @@ export class Jury {
       const votes = results.filter(isResponse).flatMap((response) => this.vote(request, response));
       if (task.reason) return task.reason;
       if (votes.length === 0) return results[0] ?? refusals.noAgreement;
-      if (votes.length < wanted) return refusals.tooFewToAgree;
+      if (votes.length < wanted) {
+        // One of the reads may have moved to the other's node, after a miss on its own.
+        const areEnough = request.ledger.view.usable.length >= wanted;
+        if (areEnough && round < MAX_ROUNDS / 2) continue;
+        return refusals.tooFewToAgree;
+      }
       const [first] = votes;
       if (first && majorityOf(votes).length === wanted) return first.response;
       if (!isAtOneBlock(votes)) continue;

@@ -56,6 +56,26 @@ test('when two nodes have split and the served one dies, the other serves, with 
   expect(eventKinds().join()).toMatch(/reorg|abandoned/);
 });
 
+test('a forger whose own block was rolled back is believed again once it is followed', async () => {
+  const { a, b, chain, node, stateOf } = await startPool({
+    nodes: 2,
+    chain: { blockTime: 10_000 },
+  });
+  const seen = (name, height) => expect.poll(() => node(name).ledgers.main?.height).toBe(height);
+  b.main.freeze();
+  chain.main.forge();
+  await seen('a', 101);
+  chain.main.rollBack(1);
+  await seen('a', 100);
+  chain.main.forge();
+  await expect.poll(() => stateOf('a')).toBe('uncorroborated');
+  b.main.freeze(a.main.height);
+  await seen('b', 101);
+  chain.main.forge();
+  await seen('a', 102);
+  expect(stateOf('a')).toBe('healthy');
+});
+
 test("no read goes back in time when the forger's clock is fast", async () => {
   const { a, chain, blocks, keepReading } = await startLivePool({ chain: { blockTime: 1000 } });
   a.faults = { clockOffsetMs: 150 };

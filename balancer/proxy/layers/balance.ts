@@ -63,7 +63,8 @@ class Dispatcher {
     const { call, ledger, block } = needs.request;
     const { view } = ledger;
     needs.refresh(pool.config, pool.policy.highestOnly === true);
-    if (block && call.pin && needs.needed <= view.height) {
+    // Before the first probes the served block is the saved one, which may be older than was served.
+    if (block && call.pin && ledger.isOpen && needs.needed <= view.height) {
       const shared = block.in(view);
       if (!shared) return respondNow(respond, refusals.reorganised);
       needs.needed = Math.min(shared.height, Math.max(view.best, needs.needed));
