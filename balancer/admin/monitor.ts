@@ -16,7 +16,7 @@ import { factsOf, type PoolFacts } from './verdict/facts.js';
 import { incidentSymptoms } from './verdict/incidents.js';
 import { isAway, nodeSymptoms } from './verdict/node-symptoms.js';
 import { PauseWatch } from './verdict/pause-watch.js';
-import { poolSymptoms } from './verdict/pool-symptoms.js';
+import { poolSymptoms, READS } from './verdict/pool-symptoms.js';
 
 export interface MonitorHost {
   readonly clock: Clock;
@@ -87,7 +87,7 @@ export class Monitor implements AccessObserver {
   review(): { pools: PoolFacts[]; conditions: Condition[] } {
     const pools = this.host.pools.map((pool) => factsOf(pool, this.host.planner));
     if (this.timer && !this.notePause()) {
-      this.conditions.forget((symptom) => hasLeft(symptom, pools));
+      this.conditions.forget(unobservableIn(pools));
       const changes = this.conditions.update(pools.flatMap((pool) => this.symptomsOf(pool)));
       this.announce(changes);
       for (const pool of pools) this.tellModules(pool);
@@ -164,10 +164,26 @@ export class Monitor implements AccessObserver {
   }
 }
 
-function hasLeft({ pool, ledger, node }: Symptom, pools: readonly PoolFacts[]): boolean {
-  const facts = pools.find(({ name }) => name === pool);
-  if (!facts) return true;
-  return node === undefined
-    ? ledger !== undefined && !facts.ledgers.some(({ name }) => name === ledger)
-    : !facts.nodes.some(({ name }) => name === node);
+/**
+ * Tells the conditions that can no longer be observed, and so must not be said to be over: their
+ * subject has left, or a graver trouble hides them, as a ledger that is down hides its halt.
+ */
+function unobservableIn(pools: readonly PoolFacts[]): (symptom: Symptom) => boolean {
+  const known = new Map(
+    pools.map(({ name, nodes, ledgers }) => [
+      name,
+      { ledgers, nodes: new Map(nodes.map((node) => [node.name, node])) },
+    ]),
+  );
+  return ({ kind, topic, pool = '', ledger, node }) => {
+    const members = known.get(pool);
+    if (!members) return true;
+    if (node !== undefined) {
+      const facts = members.nodes.get(node);
+      return !facts || (kind === 'busy' && facts.agent !== 'reporting');
+    }
+    if (ledger === undefined) return false;
+    const facts = members.ledgers.find(({ name }) => name === ledger);
+    return !facts || (!facts.serving && !topic.startsWith(READS));
+  };
 }

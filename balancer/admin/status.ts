@@ -85,6 +85,8 @@ function poolStatus(
   traffic: Traffic,
 ): Omit<PoolStatus, 'clients'> {
   const totalResidual = pool.nodes.reduce((sum, { forecast }) => sum + (forecast[0] ?? 0), 0);
+  const byNode = new Map<string | undefined, Condition[]>();
+  for (const one of conditions) byNode.set(one.node, [...(byNode.get(one.node) ?? []), one]);
   const nodes = pool.nodes.map((node): NodeStatus => {
     const ledgers = Object.fromEntries(
       Object.entries(node.ledgers).map(([name, replica]) => [name, withDrain(replica, node)]),
@@ -94,10 +96,7 @@ function poolStatus(
       ...node,
       ...(ledgers[MAIN] as ReplicaFacts),
       ledgers,
-      verdict: nodeVerdict(
-        node,
-        conditions.filter((condition) => condition.node === node.name),
-      ),
+      verdict: nodeVerdict(node, byNode.get(node.name) ?? []),
       traffic: traffic.nodes.of(node.name).recent,
       residualRatio: next === undefined ? null : next / totalResidual || 0,
     };

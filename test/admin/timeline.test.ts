@@ -49,6 +49,22 @@ it('does not call a node recovered between its rests, while it fails every query
   expect(lb.node('b').verdict.state).toBe('failing');
 });
 
+it('does not call lesser troubles over when a ledger goes down altogether', async () => {
+  const lb = await startAschPool({
+    chain: { ...FLOWING, blockTime: 400 },
+    pool: { writers: ['a'] },
+  });
+  const timeline = () => timelineOf(lb.status()).join('\n');
+  lb.a.faults.sideChain = 'dead';
+  lb.chain.records.halt();
+  await expect.poll(timeline).toMatch(/no-writer: records.*halted: records/s);
+  for (const node of lb.nodes) node.faults.sideChain = 'dead';
+  await expect.poll(timeline).toContain('not-serving: records');
+  const height = lb.served()!;
+  await expect.poll(() => lb.served()).toBeGreaterThan(height + 10);
+  expect(timeline()).not.toContain('recovered: records');
+});
+
 it('keeps a restart, and finds old events by filter and by page', async () => {
   const first = await startAschPool();
   await fetch(`${first.admin}/api/nodes/b/drain`, { method: 'POST' });

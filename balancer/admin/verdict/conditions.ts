@@ -119,9 +119,10 @@ export class Conditions {
     return changes;
   }
 
-  /** Drops the conditions of a node or pool that has left, which has not thereby recovered. */
-  forget(hasLeft: (symptom: Symptom) => boolean): void {
-    for (const [key, { symptom }] of this.episodes) if (hasLeft(symptom)) this.episodes.delete(key);
+  /** Drops conditions with no word of their end, as when a node has left without recovering. */
+  forget(isDropped: (symptom: Symptom) => boolean): void {
+    for (const [key, { symptom }] of this.episodes)
+      if (isDropped(symptom)) this.episodes.delete(key);
   }
 
   private holdOf(key: string, { firstSeenAt }: Episode): number {

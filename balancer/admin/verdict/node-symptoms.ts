@@ -84,9 +84,10 @@ function patience({ state, lag }: ReplicaFacts, ledger: LedgerFacts): number {
 function restartOrder(node: NodeFacts, ledger: LedgerFacts, pool: PoolFacts): string | undefined {
   const { name, writers } = ledger;
   const hasLostIt = node.ledgers[name]?.state === 'down' && !isAway(node.ledgers[MAIN]);
+  if (!hasLostIt) return undefined;
   const forgers = pool.nodes.filter((other) => writers.includes(other.name));
   const [forger] = forgers;
-  if (!hasLostIt || !forger || !forgers.every(({ ledgers }) => isAway(ledgers[name]))) {
+  if (!forger || !forgers.every(({ ledgers }) => isAway(ledgers[name]))) {
     return undefined;
   }
   if (forger.ledgers[name]?.state === 'booting') {

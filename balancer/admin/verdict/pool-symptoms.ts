@@ -11,6 +11,9 @@ export interface ClientErrors {
   readonly writes: ReadonlyMap<string, Errors>;
 }
 
+/** The topic of whether a ledger's reads are answered. */
+export const READS = 'reads';
+
 const NOTICED_SHARE = 0.02;
 const GRAVE_SHARE = 0.2;
 const TOTAL_SHARE = 0.9;
@@ -68,7 +71,7 @@ function reads(
   takesTraffic: boolean,
 ): Sign | undefined {
   const { serving, servedHeight, holders } = ledger;
-  const base = { topic: 'reads', ending: 'reads are answered again' };
+  const base = { topic: READS, ending: 'reads are answered again' };
   const down = (reason: string): Sign => ({
     ...base,
     kind: 'not-serving',
