@@ -22,6 +22,8 @@ export class BatchTurns {
 
   leave(): void {
     this.active--;
+    // This object may outlive its batch until a full collection, and must not keep the calls alive.
+    this.packs = this.packs.filter(({ isOpen }) => isOpen);
     this.callParked();
   }
 

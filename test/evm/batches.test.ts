@@ -17,6 +17,16 @@ test('100 calls take at most 4 requests, and only what the cache lacks is sent',
   expect(calls('eth_call')).toHaveLength(190);
 });
 
+test('batches that are never repeated evict nothing from a full cache', async () => {
+  const { ask, rpc, calls } = await startEvmPool([0], { cache: '1MB' });
+  await rpc('eth_getBalance', ACCOUNT, '0x5');
+  for (let first = 0; first < 1000; first += 20) await ask('/', { json: reads(20, first) });
+  await rpc('eth_getBalance', ACCOUNT, '0x5');
+  expect(calls('eth_getBalance')).toHaveLength(1);
+  for (let round = 0; round < 4; round++) await ask('/', { json: reads(20, 5000) });
+  expect(calls('eth_call')).toHaveLength(1040);
+});
+
 test('a batch reads one block, though blocks arrive while it runs', async () => {
   const { ask, nodes, forge } = await startEvmPool([0, 0], {
     limits: [{ batch: 5 }, { batch: 5 }],
