@@ -1,5 +1,5 @@
 import { createContext, type ComponentChildren, type JSX } from 'preact';
-import { useContext, useEffect, useRef, useState } from 'preact/hooks';
+import { useContext, useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { messageOf } from '../../../../src/errors.js';
 import type { NodeStatus } from '../../status.js';
 import { ApiError, ask } from '../api.js';
@@ -22,7 +22,7 @@ export function DrainProvider({ refresh, children }: Props): JSX.Element {
   const [question, setQuestion] = useState({ node: '', risk: '' });
   const [toast, setToast] = useState('');
   const dialog = useRef<HTMLDialogElement>(null);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (question.node !== '') dialog.current?.showModal();
   }, [question]);
   useEffect(() => {
