@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { jsonAnswer } from '../../src/chains/answer.js';
-import type { WriteStatus } from '../proxy/tracked-write.js';
+import type { WriteStatus } from '../proxy/writes/tracked-write.js';
 import type { AdminRoute } from './admin-route.js';
 import type { AdminHost } from './host.js';
 import { parseQuery } from './query.js';

@@ -12,17 +12,17 @@ import type { AccessObserver, Handle } from './incoming.js';
 import { permits } from './layers/auth.js';
 import { ResponseCache } from './layers/cache.js';
 import type { SharedHeights } from './layers/cluster.js';
-import { Claims } from './place.js';
+import { Claims } from './balance/place.js';
 import { policies } from './policies/policies.js';
 import type { Policy } from './policies/policy.js';
 import { RouteCosts } from './policies/route-costs.js';
 import { Recorder } from './recorder.js';
 import { BALANCER, NO_MEMORY } from './request.js';
 import type { Pacer } from '../pacer.js';
-import { Slots } from './slots.js';
+import { Slots } from './balance/slots.js';
 import { stack } from './stack.js';
 import { Trace } from './trace.js';
-import { WriteTracker } from './write-tracker.js';
+import { WriteTracker } from './writes/write-tracker.js';
 
 export interface PoolServices extends FleetServices {
   readonly random: Random;

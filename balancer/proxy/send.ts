@@ -11,7 +11,7 @@ import type { AttemptResult, PlacedAttempt } from './attempt.js';
 import { Download, type DownloadListener } from './download.js';
 import { headersToSend } from './headers.js';
 import { LONG_POLL_MS } from './layers/deadline.js';
-import { Lease, type Lessor } from './lease.js';
+import { Lease, type Lessor } from './balance/lease.js';
 import type { AttemptResult as Measured } from './policies/policy.js';
 import { GOOD, respondNow, type Respond, type Response, type Service } from './service.js';
 

@@ -16,11 +16,11 @@ import { verify } from './layers/verify.js';
 import { writes } from './layers/writes.js';
 import type { Fleet } from '../consensus/fleet.js';
 import type { Handle } from './incoming.js';
-import type { Placer } from './place.js';
+import type { Placer } from './balance/place.js';
 import type { Recorder } from './recorder.js';
 import { send, type Sender } from './send.js';
 import { compose } from './service.js';
-import type { WriteTracker } from './write-tracker.js';
+import type { WriteTracker } from './writes/write-tracker.js';
 
 export interface StackParts {
   readonly fleet: Fleet;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Budget } from '../../balancer/proxy/budget.js';
-import { Slots } from '../../balancer/proxy/slots.js';
+import { Slots } from '../../balancer/proxy/balance/slots.js';
 import { CircuitBreaker } from '../../balancer/upstream/circuit-breaker.js';
 import { ManualClock } from '../support/manual-clock.js';
 

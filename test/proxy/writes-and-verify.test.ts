@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { verify } from '../../balancer/proxy/layers/verify.js';
 import { writes } from '../../balancer/proxy/layers/writes.js';
 import { ownResponse, type Service } from '../../balancer/proxy/service.js';
-import { WriteTracker } from '../../balancer/proxy/write-tracker.js';
+import { WriteTracker } from '../../balancer/proxy/writes/write-tracker.js';
 import { jsonAnswer } from '../../src/chains/answer.js';
 import { refusals } from '../../src/chains/refusal.js';
 import { seededRandom } from '../../src/random.js';

@@ -2,14 +2,14 @@ import { isWrite } from '../../../src/chains/call.js';
 import { refusals } from '../../../src/chains/refusal.js';
 import type { Present } from '../../consensus/replica.js';
 import type { Attempt, AttemptResult, AttemptService, PlacedAttempt } from '../attempt.js';
-import { BatchTurns } from '../batch-turns.js';
+import { BatchTurns } from '../balance/batch-turns.js';
 import type { Abort } from '../incoming.js';
-import { isPackable, Pack, PackWeights } from '../packs.js';
-import { place, searchFor, type Placer, type WaitReason } from '../place.js';
-import { rankOf, type Choice } from '../select.js';
+import { isPackable, Pack, PackWeights } from '../balance/packs.js';
+import { place, searchFor, type Placer, type WaitReason } from '../balance/place.js';
+import { rankOf, type Choice } from '../balance/select.js';
 import type { Sender } from '../send.js';
 import { respondNow, type Respond, type Service } from '../service.js';
-import { Wait } from '../wait.js';
+import { Wait } from '../balance/wait.js';
 
 type Balanced = Placer & Sender;
 

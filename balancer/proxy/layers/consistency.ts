@@ -17,7 +17,7 @@ import {
   type PlacedAttempt,
 } from '../attempt.js';
 import type { Abort } from '../incoming.js';
-import { RANKS } from '../select.js';
+import { RANKS } from '../balance/select.js';
 import type { Respond, Response } from '../service.js';
 import { waitForView } from '../view-wait.js';
 

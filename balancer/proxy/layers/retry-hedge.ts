@@ -15,7 +15,7 @@ import {
 import { Budget } from '../budget.js';
 import { Failures } from '../failures.js';
 import type { Abort } from '../incoming.js';
-import type { Claims } from '../place.js';
+import type { Claims } from '../balance/place.js';
 import type { Policy } from '../policies/policy.js';
 import type { RouteCosts } from '../policies/route-costs.js';
 import type { Request } from '../request.js';

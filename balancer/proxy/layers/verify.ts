@@ -1,6 +1,6 @@
 // Checks answers, and not only heads: a node may hold the right block ids and an altered record.
 import type { Random } from '../../../src/random.js';
-import { Jury, type Verifier } from '../jury.js';
+import { Jury, type Verifier } from '../verify/jury.js';
 import { isRefusal, runTask, type Layer } from '../service.js';
 
 const MOST_CHECKS_A_SECOND = 10;

@@ -1,7 +1,7 @@
 import { isWrite } from '../../../src/chains/call.js';
 import { refusals, type Refusal } from '../../../src/chains/refusal.js';
 import { isRefusal, respondNow, runTask, type Layer, type Respond } from '../service.js';
-import type { WriteTracker } from '../write-tracker.js';
+import type { WriteTracker } from '../writes/write-tracker.js';
 
 /** Has each acknowledged write followed into a block, and holds the reply until then if asked. */
 export function writes(tracker: WriteTracker): Layer {

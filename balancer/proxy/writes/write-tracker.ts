@@ -1,13 +1,13 @@
 // Follows each acknowledged write until the served height covers it, and then until that block is
 // final. One that is overdue or was dropped is sent again if it is signed, and is reported if lost.
-import type { ChainAdapter, WriteLookup } from '../../src/chains/adapter.js';
-import { repeat, type Clock, type Timer } from '../../src/clock.js';
-import type { PoolConfig } from '../../src/config/pool-schema.js';
-import type { Ledger } from '../consensus/ledger.js';
-import type { Replica } from '../consensus/replica.js';
+import type { ChainAdapter, WriteLookup } from '../../../src/chains/adapter.js';
+import { repeat, type Clock, type Timer } from '../../../src/clock.js';
+import type { PoolConfig } from '../../../src/config/pool-schema.js';
+import type { Ledger } from '../../consensus/ledger.js';
+import type { Replica } from '../../consensus/replica.js';
 import { FollowedLedger } from './followed-ledger.js';
-import type { Request } from './request.js';
-import type { Service } from './service.js';
+import type { Request } from '../request.js';
+import type { Service } from '../service.js';
 import { TrackedWrite, type WriteStatus } from './tracked-write.js';
 
 export interface WriteHost {

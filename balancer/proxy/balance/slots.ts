@@ -1,8 +1,8 @@
 // Shares the nodes' slots among clients. Those who wait are served by priority, and then whoever
 // holds fewest goes first, so a client that floods the pool queues behind itself alone.
 import { LRUCache } from 'lru-cache';
-import type { Clock, Timer } from '../../src/clock.js';
-import type { ClientIdentity } from './incoming.js';
+import type { Clock, Timer } from '../../../src/clock.js';
+import type { ClientIdentity } from '../incoming.js';
 
 export interface Waiter {
   /** Tries to take a slot. True if it has stopped waiting. */

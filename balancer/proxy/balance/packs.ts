@@ -1,20 +1,20 @@
 // Sends the reads of a client's batch to a node as a few batches of its own. Each call still has
 // its own attempts, so retries, the cache and limits work as they do for a call that comes alone.
 import { LRUCache } from 'lru-cache';
-import type { Packing } from '../../src/chains/adapter.js';
-import type { Answer } from '../../src/chains/answer.js';
-import type { Call } from '../../src/chains/call.js';
-import type { Refusal } from '../../src/chains/refusal.js';
-import type { Replica } from '../consensus/replica.js';
-import { describeFailure } from '../upstream/transport-errors.js';
-import type { AttemptResult, PlacedAttempt, Requirements } from './attempt.js';
-import { Download, type DownloadListener } from './download.js';
-import { headersToSend } from './headers.js';
-import type { Abort } from './incoming.js';
+import type { Packing } from '../../../src/chains/adapter.js';
+import type { Answer } from '../../../src/chains/answer.js';
+import type { Call } from '../../../src/chains/call.js';
+import type { Refusal } from '../../../src/chains/refusal.js';
+import type { Replica } from '../../consensus/replica.js';
+import { describeFailure } from '../../upstream/transport-errors.js';
+import type { AttemptResult, PlacedAttempt, Requirements } from '../attempt.js';
+import { Download, type DownloadListener } from '../download.js';
+import { headersToSend } from '../headers.js';
+import type { Abort } from '../incoming.js';
 import { Lease } from './lease.js';
-import type { AttemptResult as Measured } from './policies/policy.js';
-import { bodyOf, judge, measured, timeoutOf, type Sender } from './send.js';
-import type { Respond } from './service.js';
+import type { AttemptResult as Measured } from '../policies/policy.js';
+import { bodyOf, judge, measured, timeoutOf, type Sender } from '../send.js';
+import type { Respond } from '../service.js';
 
 interface Member {
   readonly attempt: PlacedAttempt;

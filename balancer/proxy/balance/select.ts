@@ -1,12 +1,12 @@
 // Which nodes may take a call. Height, credibility and role are rules, and load is a preference, so
 // no policy or forecast can make a stale node answer, or remove the last good one.
-import { isWrite, type Call } from '../../src/chains/call.js';
-import { writersOf, type PoolConfig } from '../../src/config/pool-schema.js';
-import type { Ledger } from '../consensus/ledger.js';
-import type { Replica } from '../consensus/replica.js';
-import type { Requirements } from './attempt.js';
-import type { Policy } from './policies/policy.js';
-import type { SetAside } from './trace.js';
+import { isWrite, type Call } from '../../../src/chains/call.js';
+import { writersOf, type PoolConfig } from '../../../src/config/pool-schema.js';
+import type { Ledger } from '../../consensus/ledger.js';
+import type { Replica } from '../../consensus/replica.js';
+import type { Requirements } from '../attempt.js';
+import type { Policy } from '../policies/policy.js';
+import type { SetAside } from '../trace.js';
 
 /** A node in a later rank is used only when no node in an earlier one could serve. */
 export const RANKS = {

@@ -1,9 +1,9 @@
-import type { WriteLookup } from '../../src/chains/adapter.js';
-import type { PoolConfig } from '../../src/config/pool-schema.js';
-import type { Ledger } from '../consensus/ledger.js';
-import type { Replica } from '../consensus/replica.js';
-import { writersFor } from './select.js';
-import { isRefusal, Task, type Service } from './service.js';
+import type { WriteLookup } from '../../../src/chains/adapter.js';
+import type { PoolConfig } from '../../../src/config/pool-schema.js';
+import type { Ledger } from '../../consensus/ledger.js';
+import type { Replica } from '../../consensus/replica.js';
+import { writersFor } from '../balance/select.js';
+import { isRefusal, Task, type Service } from '../service.js';
 import type { TrackedWrite } from './tracked-write.js';
 
 export interface Following {

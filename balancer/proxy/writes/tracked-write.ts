@@ -1,5 +1,5 @@
-import type { Replica } from '../consensus/replica.js';
-import type { Request } from './request.js';
+import type { Replica } from '../../consensus/replica.js';
+import type { Request } from '../request.js';
 
 /** What `chainvane writes` shows. It holds no body. */
 export interface WriteStatus {

@@ -1,12 +1,12 @@
 import { hash } from 'node:crypto';
-import type { ChainAdapter } from '../../src/chains/adapter.js';
-import { refusals } from '../../src/chains/refusal.js';
-import type { Clock } from '../../src/clock.js';
-import type { PoolConfig } from '../../src/config/pool-schema.js';
-import type { Replica } from '../consensus/replica.js';
-import type { View } from '../consensus/view.js';
+import type { ChainAdapter } from '../../../src/chains/adapter.js';
+import { refusals } from '../../../src/chains/refusal.js';
+import type { Clock } from '../../../src/clock.js';
+import type { PoolConfig } from '../../../src/config/pool-schema.js';
+import type { Replica } from '../../consensus/replica.js';
+import type { View } from '../../consensus/view.js';
 import { Quarantine } from './quarantine.js';
-import { SharedBlock, type Request, type Restriction } from './request.js';
+import { SharedBlock, type Request, type Restriction } from '../request.js';
 import {
   isRefusal,
   isResponse,
@@ -14,8 +14,8 @@ import {
   type Response,
   type Result,
   type Service,
-} from './service.js';
-import { waitForView } from './view-wait.js';
+} from '../service.js';
+import { waitForView } from '../view-wait.js';
 
 export interface Verifier {
   readonly adapter: ChainAdapter;

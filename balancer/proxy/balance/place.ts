@@ -1,13 +1,13 @@
 import { LRUCache } from 'lru-cache';
-import { isWrite } from '../../src/chains/call.js';
-import { refusals, type Refusal } from '../../src/chains/refusal.js';
-import type { PoolConfig } from '../../src/config/pool-schema.js';
-import type { Random } from '../../src/random.js';
-import type { Ledger } from '../consensus/ledger.js';
-import { isPresent, type Replica } from '../consensus/replica.js';
-import type { UpstreamNode } from '../upstream/node.js';
-import type { Requirements } from './attempt.js';
-import type { Policy } from './policies/policy.js';
+import { isWrite } from '../../../src/chains/call.js';
+import { refusals, type Refusal } from '../../../src/chains/refusal.js';
+import type { PoolConfig } from '../../../src/config/pool-schema.js';
+import type { Random } from '../../../src/random.js';
+import type { Ledger } from '../../consensus/ledger.js';
+import { isPresent, type Replica } from '../../consensus/replica.js';
+import type { UpstreamNode } from '../../upstream/node.js';
+import type { Requirements } from '../attempt.js';
+import type { Policy } from '../policies/policy.js';
 import { RANKS, select, writersFor, type Choice, type Search } from './select.js';
 import type { Slots } from './slots.js';
 

@@ -1,14 +1,14 @@
-import { isWrite } from '../../src/chains/call.js';
-import { refusals, type Refusal } from '../../src/chains/refusal.js';
-import type { Clock, Timer } from '../../src/clock.js';
-import type { PoolConfig } from '../../src/config/pool-schema.js';
-import type { Attempt, AttemptResult } from './attempt.js';
+import { isWrite } from '../../../src/chains/call.js';
+import { refusals, type Refusal } from '../../../src/chains/refusal.js';
+import type { Clock, Timer } from '../../../src/clock.js';
+import type { PoolConfig } from '../../../src/config/pool-schema.js';
+import type { Attempt, AttemptResult } from '../attempt.js';
 import type { BatchTurns } from './batch-turns.js';
-import type { Abort } from './incoming.js';
+import type { Abort } from '../incoming.js';
 import { noWriter, type WaitReason } from './place.js';
-import type { Respond } from './service.js';
+import type { Respond } from '../service.js';
 import type { ClientShare, Slots, Waiter } from './slots.js';
-import { patienceFor } from './view-wait.js';
+import { patienceFor } from '../view-wait.js';
 
 /** Sends the attempt or answers it, or else says what it must wait for. */
 type Dispatch = (

@@ -1,6 +1,6 @@
-import type { Clock, Timer } from '../../src/clock.js';
-import type { Replica } from '../consensus/replica.js';
-import type { Request } from './request.js';
+import type { Clock, Timer } from '../../../src/clock.js';
+import type { Replica } from '../../consensus/replica.js';
+import type { Request } from '../request.js';
 
 interface QuarantineHost {
   readonly clock: Clock;

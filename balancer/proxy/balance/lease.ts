@@ -1,8 +1,8 @@
-import type { Clock } from '../../src/clock.js';
-import type { UpstreamNode } from '../upstream/node.js';
-import type { AttemptResult, Policy, RouteCost } from './policies/policy.js';
-import type { RouteCosts } from './policies/route-costs.js';
-import type { Request } from './request.js';
+import type { Clock } from '../../../src/clock.js';
+import type { UpstreamNode } from '../../upstream/node.js';
+import type { AttemptResult, Policy, RouteCost } from '../policies/policy.js';
+import type { RouteCosts } from '../policies/route-costs.js';
+import type { Request } from '../request.js';
 import type { ClientShare, Slots } from './slots.js';
 
 export interface Lessor {
