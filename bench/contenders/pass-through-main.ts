@@ -2,14 +2,14 @@
 import { createServer } from 'node:http';
 import { Pool } from 'undici';
 import type { RawHandler } from '../../balancer/upstream/transfer.js';
-import { keepTicksFast } from '../../balancer/server/keep-ticks-fast.js';
+import { tuneEngine } from '../../balancer/server/tune-engine.js';
 import { answerHeaders } from '../../balancer/upstream/answer-headers.js';
 
 const [port, upstreams = '[]'] = process.argv.slice(2);
 const pools = (JSON.parse(upstreams) as { url: string }[]).map(({ url }) => new Pool(url));
 let sent = 0;
 
-keepTicksFast();
+tuneEngine();
 createServer({ keepAliveTimeout: 60_000 }, ({ url = '/', headers }, response) => {
   const chunks: Buffer[] = [];
   const handler: RawHandler = {

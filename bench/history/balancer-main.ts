@@ -1,7 +1,7 @@
 // The program that `BalancerProcess` starts: a whole balancer, which tells its parent what it does.
 import { Balancer } from '../../balancer/balancer.js';
 import type { Pool } from '../../balancer/proxy/pool.js';
-import { keepTicksFast } from '../../balancer/server/keep-ticks-fast.js';
+import { tuneEngine } from '../../balancer/server/tune-engine.js';
 import type { Chain } from '../../src/chains/adapter.js';
 import { chains } from '../../src/chains/registry.js';
 import { parseConfig } from '../../src/config/load-config.js';
@@ -22,7 +22,7 @@ function withoutTracking(chain: Chain): Chain {
 }
 
 async function run({ file, config, direct, tracksWrites }: Launch): Promise<void> {
-  keepTicksFast();
+  tuneEngine();
   const wrapped = Object.entries(chains).map(([name, chain]) => [name, withoutTracking(chain)]);
   const available = tracksWrites ? chains : (Object.fromEntries(wrapped) as typeof chains);
   const balancer = await Balancer.start(parseConfig(config, { file, chains: available }), {

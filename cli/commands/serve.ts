@@ -2,7 +2,7 @@ import { unwatchFile, watchFile } from 'node:fs';
 import { Option, type Command } from 'commander';
 import { Balancer, type ReloadCause } from '../../balancer/balancer.js';
 import { createLog, LOG_LEVELS, logEvent, type LogOptions } from '../../balancer/log.js';
-import { keepTicksFast } from '../../balancer/server/keep-ticks-fast.js';
+import { tuneEngine } from '../../balancer/server/tune-engine.js';
 import type { ListenerUrls } from '../../balancer/server/listeners.js';
 import { loadConfig, parseConfig, type LoadedConfig } from '../../src/config/load-config.js';
 import { UserError } from '../../src/errors.js';
@@ -50,7 +50,7 @@ export function register(program: Command): void {
 async function serve(options: Options): Promise<void> {
   const file = (options.chain ?? options.node) ? undefined : (options.config ?? 'chainvane.yaml');
   const load = (): LoadedConfig => (file === undefined ? fromFlags(options) : loadConfig(file));
-  keepTicksFast();
+  tuneEngine();
   const stopped = untilStopped();
   const log = createLog({ level: options.logLevel, json: options.json });
   const balancer = await Balancer.start(load(), {
