@@ -56,8 +56,9 @@ export function batch(
       request.batch = answers;
       request.block = block;
       const done: Respond = (result) => {
-        // An answer from the cache has not been counted yet, and the joined one is a second copy.
-        const fits = 'code' in result || memory.grow(result.answer.body.length) || isWrite(call);
+        // An answer from a node was counted as it arrived.
+        const isCounted = 'code' in result || request.trace.source !== 'cache';
+        const fits = isCounted || memory.grow(result.answer.body.length);
         answers[index] = recorder.finish(request, call, fits ? result : refusals.overBudget).answer;
         if (request.trace.height >= 0) lowest = Math.min(lowest, request.trace.height);
         if (--left === 0) finish();

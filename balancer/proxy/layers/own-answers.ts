@@ -32,9 +32,10 @@ export function ownAnswers(fleet: { readonly adapter: ChainAdapter }): Layer {
     const ask: PartCaller['ask'] = async (part) => {
       const asked = request.derive(part);
       const given = await task.ask(next, asked);
-      // A part from the cache has not been counted yet, and the joined answer is a second copy.
-      const fits = isRefusal(given) || memory.grow(given.answer.body.length);
-      const result = fits || part.kind !== 'read' ? given : refusals.overBudget;
+      // A part from a node was counted as it arrived.
+      const isCounted = isRefusal(given) || asked.trace.source === 'balancer';
+      const fits = isCounted || memory.grow(given.answer.body.length);
+      const result = fits ? given : refusals.overBudget;
       const answer = isRefusal(result) ? fleet.adapter.refuse(result, part) : result.answer;
       if (trace.attempts.length < MAX_TRACED_ATTEMPTS) trace.attempts.push(...asked.trace.attempts);
       parts.push({ answer, result });
