@@ -35,6 +35,8 @@ const REVERSALS: Record<Reversal, string> = {
 };
 /** A node that hangs delays the first vote by no more than this. */
 const FIRST_VOTE_MS = 2000;
+/** A lone leader is served once the budget has passed. This is the time to notice that. */
+const OPENING_MARGIN_MS = 1000;
 const NO_COMMIT: Commit = { highest: undefined, roomy: undefined };
 
 /**
@@ -213,7 +215,7 @@ export class Ledger {
   private openingFor(leader: Tip): { height: number; until: number } {
     const isAnyAbsent = this.replicas.some(({ absence, node }) => absence && !node.config.backup);
     const height = (isAnyAbsent ? leader : this.commit.roomy)?.head.height ?? -1;
-    return { height, until: this.time.now + this.time.budget };
+    return { height, until: this.time.now + this.time.budget + OPENING_MARGIN_MS };
   }
 
   private raise(tip: Tip): boolean {
@@ -251,7 +253,8 @@ export class Ledger {
     const usable = replicas.filter((replica) => replica.height >= 0 && replica.isInService);
     const top = usable.reduce((highest, replica) => Math.max(highest, replica.height), -1);
     const best = tip ? Math.min(top, Math.max(rising, this.commit.highest?.head.height ?? -1)) : -1;
-    const floor = Math.max(height, opening && now < opening.until ? opening.height : -1) - maxLag;
+    const isOpening = opening && (now < opening.until || rising >= opening.height);
+    const floor = Math.max(height, isOpening ? opening.height : -1) - maxLag;
     const finality = finalityOf(
       usable.filter(({ isAsleep }) => !isAsleep),
       height,

@@ -102,7 +102,9 @@ class Sending implements DownloadListener {
       memory,
       pacer: pool.pacer,
       client: request.client.key,
-      streamOver: accepts === 'stream' && !call.whole ? pool.bufferedAnswer : undefined,
+      // A write's answer names the transactions that must be followed, so it is read whole.
+      streamOver:
+        accepts === 'stream' && !call.whole && !isWrite(call) ? pool.bufferedAnswer : undefined,
       overdueAfter: cost.hedgeAfter,
       timeout: timeoutOf(pool.config, attempt),
     };

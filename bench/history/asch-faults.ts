@@ -7,7 +7,7 @@ import { pick, type Fault } from './subject.js';
 
 const TEN_MINUTES_MS = 600_000;
 /** The clients' own requests. A node that fails only these still passes its probes. */
-const CLIENT_REQUESTS = /^PUT |^POST |getBalance|\/records\/(records|reports|export)/;
+const CLIENT_REQUESTS = /^PUT |^POST |getBalance|\/records\/(records|entries|reports|export)/;
 
 /** The faults that are particular to Asch nodes. */
 export function aschFaults(chain: SimulatedChain, fleet: FaultyFleet<SimulatedNode>): Fault[] {

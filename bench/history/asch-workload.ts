@@ -5,7 +5,7 @@ import type { ReadOperation, Workload, WriteOperation } from './subject.js';
 
 export const SIDE = '/api/chains/records';
 /** The one patient whose record must be agreed on. */
-export const AGREED = `${SIDE}/records/agreed`;
+export const AGREED = `${SIDE}/entries/agreed`;
 /** Too large for the balancer to hold, so it is streamed. */
 const LARGE_BYTES = 1_200_000;
 const LARGE_SHARE = 0.002;

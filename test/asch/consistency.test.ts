@@ -149,6 +149,19 @@ test('reads never go back when the state file cannot be written and the leader i
   expect((await second.ask(BALANCE)).height).toBeGreaterThanOrEqual(height);
 });
 
+test('after a restart on an old state file, reads wait for the one node that may have been served', async () => {
+  const { a, c, chain, close, dir, served, settings } = await startPool();
+  await expect.poll(() => served()).toBe(100);
+  await Promise.all([close(), a.stop()]);
+  c.main.freeze(102);
+  chain.forge(4);
+  const { ask } = await startBalancer(settings, { dir, ready: false });
+  const replies = await Promise.all(Array.from({ length: 10 }, () => ask(BALANCE)));
+  const answered = replies.filter(({ status }) => status === 200);
+  expect(answered.map(({ height }) => height)).toEqual(answered.map(() => 104));
+  await expect.poll(async () => (await ask(BALANCE)).height).toBe(104);
+});
+
 test.each([250, 2000])(
   'a chain of %i ms blocks needs no blockTime, even after hours off',
   async (blockTime) => {

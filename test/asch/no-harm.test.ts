@@ -101,5 +101,7 @@ test('a node of another network has no say in the default side chain', async () 
   const json = { secret: 's', type: 1000, args: ['p', 'n'] };
   await ask('/api/chains/default/transactions/unsigned', { method: 'PUT', json });
   expect([a.writes.length, c.writes.length]).toEqual([1, 0]);
-  expect(status().pools[0]!.ledgers.map(({ name }) => name)).toEqual(['main', 'records']);
+  await expect
+    .poll(() => status().pools[0]!.ledgers.map(({ name }) => name))
+    .toEqual(['main', 'records']);
 });

@@ -106,6 +106,20 @@ test('the forger is upgraded with no force, and a write waits for it', async () 
   await expect.poll(notes).toEqual(['flu']);
 });
 
+test('a batch whose answer is large is followed too', async () => {
+  const { ask, writes } = await startPool();
+  const message = 'x'.repeat(600_000);
+  const transactions = ['1', '2'].map((id) => ({
+    id,
+    message,
+    args: [],
+    signature: id,
+    senderPublicKey: id,
+  }));
+  await ask('/api/transactions/batch', { method: 'PUT', json: { transactions } });
+  expect(writes().map(({ transaction }) => transaction)).toEqual(['1', '2']);
+});
+
 test('a client can wait until its record is confirmed', async () => {
   const { addNote, notes } = await startLivePool();
   expect((await addNote('flu', { 'x-chainvane-wait': 'confirmed' })).json.success).toBe(true);

@@ -74,6 +74,11 @@ export class Jury {
       const voters = votes.map(({ replica }) => replica);
       if (!settled) this.quarantine.unsettled(request, voters);
       if (settled !== 'moved') return settled ?? refusals.noAgreement;
+      // A third node at another block convicts nobody, but its equal answer still makes a majority.
+      const majority = majorityOf(votes);
+      if (majority[0] && majority.length >= wanted && 2 * majority.length > votes.length) {
+        return majority[0].response;
+      }
     }
     return refusals.noAgreement;
   }

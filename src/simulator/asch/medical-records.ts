@@ -13,9 +13,13 @@ function recordOf(node: NodeState, patient: string): Fields {
   return { patient, entries, height: node.records.height };
 }
 
-/** The side chain's application. Each answer names the height that it was read at. */
+/** The side chain's application. Most answers name the height that they were read at. */
 export const medicalRecordRoutes: Routes = {
   'GET /records/:patient': ({ node, parameter }) => recordOf(node, parameter),
+  // As most applications' answers are, it is the same at any height until the record changes.
+  'GET /entries/:patient': ({ node, parameter }) => ({
+    entries: recordOf(node, parameter).entries,
+  }),
   'POST /search': ({ node, body }) => recordOf(node, requiredText(body.patient, 'patient')),
   'GET /reports/:name': ({ node, parameter }) => ({
     report: parameter,

@@ -96,6 +96,7 @@ export const STORAGE_ERROR = 'Error: SQLITE_IOERR: disk I/O error';
 /** Whether it reads accounts, records or transactions, as opposed to blocks and the node's state. */
 export function isClientRead(method: string, path: string): boolean {
   return (
-    method === 'GET' && /^(\/api(\/v2)?)?\/(accounts|records|reports|transactions)/i.test(path)
+    method === 'GET' &&
+    /^(\/api(\/v2)?)?\/(accounts|records|entries|reports|transactions)/i.test(path)
   );
 }
