@@ -68,7 +68,6 @@ export class Jury {
       }
       const [first] = votes;
       if (first && majorityOf(votes).length === wanted) return first.response;
-      if (!isAtOneBlock(votes)) continue;
 
       const settled = await this.settle(request, votes, wanted, ask);
       const voters = votes.map(({ replica }) => replica);
@@ -146,8 +145,9 @@ export class Jury {
       const [vote] = this.vote(request, await ask());
       if (!vote) break;
       votes.push(vote);
-      if (!isAtOneBlock(votes)) return 'moved';
+      if (!isAtOneBlock(votes)) break;
     }
+    if (!isAtOneBlock(votes)) return 'moved';
     if (!isSettled()) return undefined;
     const majority = majorityOf(votes);
     for (const vote of votes) {
