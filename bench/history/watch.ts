@@ -4,7 +4,8 @@ import type { BalancerProcess } from './balancer-process.js';
 import { timestamp } from './history.js';
 
 const POLL_MS = 100;
-export const PATIENCE_MS = 60_000;
+/** A node that is caught altering answers for the third time is kept out for over 90 s. */
+export const PATIENCE_MS = 150_000;
 
 export class NotSeen extends Error {}
 
