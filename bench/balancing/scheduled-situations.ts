@@ -42,17 +42,20 @@ function jobs(seed: number, starts: Starts, seconds: number, cpu: number): Situa
   };
 }
 
-/** Half are reads and half writes, and each needs about `meanMs` of a core. */
+/**
+ * Half are reads and half writes, and each needs about `meanMs` of a core. The writes are transfers,
+ * which any node passes on, whereas only its forger can take a side chain's.
+ */
 export function readOrWrite(meanMs: number): Situation['query'] {
   return (random) => {
     const headers = work(random, meanMs);
     if (random() < 0.5) return { ...recordRead(random), headers, group: 'reads' };
-    const args = JSON.stringify([`patient-${Math.floor(random() * 1e9)}`, 'Seen']);
+    const args = [1, `A${Math.floor(random() * 1e9)}`];
     return {
       method: 'PUT',
-      path: `${SIDE_CHAIN}/transactions/unsigned`,
+      path: '/api/transactions',
       headers: { ...headers, 'content-type': 'application/json' },
-      body: JSON.stringify({ secret: 'bench', fee: '10000000', type: 1000, args }),
+      body: JSON.stringify({ secret: 'bench', fee: '10000000', type: 1, args }),
       group: 'writes',
     };
   };
