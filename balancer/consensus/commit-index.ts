@@ -35,7 +35,7 @@ export interface Commit {
 }
 
 /** Past about this share of their cores, requests begin to queue on a block's holders. */
-const MOST_UTILISATION = 0.55;
+const MOST_UTILISATION = 0.64;
 
 export function commitIndex(situation: CommitSituation): Commit {
   const { members, rivals, served, copies, mayLowerCopies, demand } = situation;
