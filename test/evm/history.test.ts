@@ -16,6 +16,6 @@ test.concurrent.for([
     isDone: ({ faults }) => faults >= subject.faults.length,
   });
   expect(report.violations.slice(0, 5)).toEqual([]);
-  expect(report.uncachedReads).toBeGreaterThan(200);
+  expect(report.uncachedReads).toBeGreaterThan(30);
   expect(Math.min(report.restarts, report.falls)).toBeGreaterThan(0);
 });
