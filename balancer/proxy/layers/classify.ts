@@ -2,6 +2,7 @@ import type { ChainAdapter } from '../../../src/chains/adapter.js';
 import type { Batch, Call } from '../../../src/chains/call.js';
 import { refusals, type Refusal } from '../../../src/chains/refusal.js';
 import type { Ledger } from '../../consensus/ledger.js';
+import type { View } from '../../consensus/view.js';
 import type { Abort, Handle, Incoming, Reply } from '../incoming.js';
 import type { Classified } from '../request.js';
 import { respondNow, type Service } from '../service.js';
@@ -26,6 +27,8 @@ export function classifySafely(
   }
 }
 
+const hasHolder = ({ holders }: View): boolean => holders.length > 0;
+
 /** Has the adapter say what a request is. */
 export function classify(
   fleet: Classifier,
@@ -47,10 +50,10 @@ export function classify(
     recorder.start(incoming, undefined);
     const work = read(incoming);
     const { main: ledger } = fleet;
-    if (work !== refusals.noNode || ledger.isOpen) return pass(incoming, work, reply);
+    if (work !== refusals.noNode || hasHolder(ledger.view)) return pass(incoming, work, reply);
 
-    // Until the first probes are in, the adapter may not know which ledgers exist.
-    const condition = { ledger, ms: patienceFor(ledger), isMet: () => ledger.isOpen };
+    // Until a block is served, the adapter may not know which ledgers exist.
+    const condition = { ledger, ms: patienceFor(ledger), isMet: hasHolder };
     let abort = waitForView(condition, (result) => {
       abort = pass(incoming, 'code' in result ? result : read(incoming), reply);
     });

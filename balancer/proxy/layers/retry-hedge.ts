@@ -181,10 +181,11 @@ class Attempts {
     ledger.pollers.probe(replica);
     this.failed().broke(replica, wasSent ? refusal : refusals.noNode);
     this.isInDoubt ||= wasSent && isWrite(call);
-    // An idle socket that closed just as it was reused deserves a second try, and a write that
-    // never left may wait for its forger to come back.
+    // An idle socket that closed just as it was reused deserves a second try, and a call that
+    // never left may wait for its forger, or for the only holder, to come back or be replaced.
     const deservesMore = wasDropped(error) && !this.needs.tried?.has(replica);
-    const mayComeBack = !wasSent && isWrite(call);
+    const isOnlyHolder = ledger.view.holders.every((holder) => holder === replica);
+    const mayComeBack = !wasSent && (isWrite(call) || isOnlyHolder);
     this.needs.mark(replica, deservesMore || mayComeBack ? 'passed-over' : 'ruled-out');
     if (wasSent) this.retryWithinBudget();
     else if (mayComeBack) ledger.pollers.probe(replica, () => this.retry());
