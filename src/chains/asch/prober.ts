@@ -11,10 +11,13 @@ import { SideForger } from './side-forger.js';
 
 /** A transaction is broadcast once, so on a chain that has stopped for this long none gets it. */
 const HALTED_AFTER_BLOCKS = 6;
+const POOL_LASTS_MS = 200;
 
 interface Side {
   readonly blocks: SideBlocks;
   readonly forger: SideForger;
+  /** By node. */
+  readonly pools: Map<string, Promise<Set<string>>>;
 }
 
 /** Every request that the adapter makes of a node's ledgers. None changes anything on the node. */
@@ -141,9 +144,18 @@ export class AschProber implements WriteLookup {
   }
 
   private async isPooled(node: NodeClient, ledger: string, id: string): Promise<boolean> {
-    if (ledger !== MAIN) return (await this.pooled(node, ledger)).includes(id);
+    if (ledger !== MAIN) return (await this.recentPool(node, ledger)).has(id);
     const path = `/api/transactions/unconfirmed/get?id=${encodeURIComponent(id)}`;
     return (await findTransaction(node, path)) !== undefined;
+  }
+
+  /** A side chain lists only its whole pool, so the overdue writes of one round share a list. */
+  private recentPool(node: NodeClient, ledger: string): Promise<Set<string>> {
+    const { pools } = this.side(ledger);
+    const ids = pools.get(node.name) ?? this.pooled(node, ledger).then((list) => new Set(list));
+    if (!pools.has(node.name)) this.clock.after(POOL_LASTS_MS, () => pools.delete(node.name));
+    pools.set(node.name, ids);
+    return ids;
   }
 
   private timeAt(node: NodeClient): number {
@@ -158,6 +170,7 @@ export class AschProber implements WriteLookup {
     const side = this.sides.get(ledger) ?? {
       blocks: new SideBlocks(ledger, this.network, this.clock),
       forger: new SideForger(this.blockTime),
+      pools: new Map(),
     };
     this.sides.set(ledger, side);
     return side;
