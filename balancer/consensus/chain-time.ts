@@ -67,9 +67,10 @@ export class ChainTime {
     return this.isYoungerThan(head, FRESH_FOR_BLOCKS * this.blockTime);
   }
 
-  /** Whether the block after `head` is not yet overdue at a node that is keeping up. */
+  /** Whether `head` is so new that its node cannot be said to have missed the next block. */
   isCurrent(head: Head): boolean {
-    return this.isYoungerThan(head, this.blockTime + this.budget);
+    const dueAfter = Math.min(this.blockTime, LONGEST_BLOCK_IN_BUDGET_MS);
+    return this.isYoungerThan(head, dueAfter + this.budget);
   }
 
   /** Whether a monotonic time is as near as a fresh block's. */

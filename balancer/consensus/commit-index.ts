@@ -72,7 +72,10 @@ function keepsUp(member: Holder, leader: Holder, situation: CommitSituation): bo
   const [, second, third] = members;
   const isSeconded = head.id === second?.tip.head.id && head.id === third?.tip.head.id;
   // At a first start nothing has been timed yet, and to wait would be to serve an old state.
-  if (!served) return lead <= SLACK_BLOCKS || (isSeconded && !time.isFresh(leader.tip.head));
+  if (!served) {
+    const mayCatchUp = lead <= SLACK_BLOCKS && (time.age(leader.tip.head) ?? 0) <= time.budget;
+    return mayCatchUp || (isSeconded && !time.isFresh(leader.tip.head));
+  }
   const hasNeverMoved = member.steps.length === 1;
   if (hasNeverMoved && head.height < served.head.height - SLACK_BLOCKS) return false;
   const couldBeHalted = isSeconded && head.height >= served.head.height;

@@ -43,7 +43,9 @@ async function startEsplora(name: string, height: number) {
 }
 
 test('the example adapter keeps reads from a node that is behind', async () => {
-  const nodes = [await startEsplora('behind', 99), await startEsplora('current', 100)];
+  const nodes = await Promise.all(
+    [99, 100, 100].map((height, at) => startEsplora(`n${at}`, height)),
+  );
   const routes = [{ match: '/address-prefix/*', kind: 'deny' }];
   const file = join(scratchDir(), 'chainvane.yaml');
   writeFileSync(file, configText({ pools: { btc: poolOf(nodes, { chain: 'esplora', routes }) } }));
