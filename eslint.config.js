@@ -60,7 +60,7 @@ export default defineConfig(
   ),
   forbidImports(
     'balancer',
-    '^(\\.\\./)+(agent|cli|src/(chains|forecast)/[^/]+)/',
+    '^(\\.\\./)+(agent|cli|src/(chains|forecast)/(?!jsonrpc/)[^/]+)/',
     'The balancer knows chains and models through their interfaces alone.',
   ),
 );

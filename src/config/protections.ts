@@ -43,6 +43,11 @@ export function* droppedProtections(running: Config, next: Config): Generator<st
     if (lacksAny(denials(running.pools[name]?.routes), denials(routes))) {
       yield `a denial in pools.${name}.routes`;
     }
+    const agreed = (rules: typeof routes = []): RoutePattern[] =>
+      rules.filter(({ agree }) => agree).map(({ match }) => match);
+    if (lacksAny(agreed(running.pools[name]?.routes), agreed(routes))) {
+      yield `an agree rule in pools.${name}.routes`;
+    }
   }
 }
 
