@@ -2,6 +2,8 @@ import type { Clock } from '../src/clock.js';
 
 /** About half a millisecond of copying. */
 const BYTES_PER_TURN = 256 * 2 ** 10;
+/** With no other client active, only the transfers' own client has requests to hold up. */
+const BYTES_PER_TURN_ALONE = 4 * 2 ** 20;
 /** What one read from a socket brings. */
 const CHUNK_BYTES = 64 * 2 ** 10;
 
@@ -27,6 +29,7 @@ export interface PacedTransfer {
  */
 export class Pacer {
   private spent = 0;
+  private allowance = BYTES_PER_TURN;
   private isScheduled = false;
   /** By client, in the order of their turns. */
   private readonly waiting = new Map<string, PacedTransfer[]>();
@@ -48,7 +51,7 @@ export class Pacer {
   mayGoOn(transfer: PacedTransfer, bytes: number): boolean {
     this.spent += bytes;
     this.schedule(transfer.client);
-    if (this.spent <= BYTES_PER_TURN && this.waiting.size === 0) return true;
+    if (this.spent <= this.allowance && this.waiting.size === 0) return true;
     const queue = this.waiting.get(transfer.client) ?? [];
     const place = queue.findIndex(({ startedAt }) => startedAt > transfer.startedAt);
     queue.splice(place < 0 ? queue.length : place, 0, transfer);
@@ -60,7 +63,9 @@ export class Pacer {
     if (this.isScheduled) return;
     this.isScheduled = true;
     const other = client === this.latest.client ? this.previous : this.latest;
-    if (this.clock.now() - other.at < ACTIVE_FOR_MS) setTimeout(() => this.nextTurn(), GIVE_WAY_MS);
+    const givesWay = this.clock.now() - other.at < ACTIVE_FOR_MS;
+    this.allowance = givesWay ? BYTES_PER_TURN : BYTES_PER_TURN_ALONE;
+    if (givesWay) setTimeout(() => this.nextTurn(), GIVE_WAY_MS);
     else setImmediate(() => this.nextTurn());
   }
 

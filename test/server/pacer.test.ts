@@ -6,7 +6,7 @@ import { ManualClock } from '../support/manual-clock.js';
 test("clients take turns at a few chunks, and each one's oldest transfers go first", async () => {
   const pacer = new Pacer(new ManualClock());
   const resumed: string[] = [];
-  const send = (client: string, startedAt: number, bytes = 2 ** 20) =>
+  const send = (client: string, startedAt: number, bytes = 2 ** 23) =>
     pacer.mayGoOn({ client, startedAt, resume: () => resumed.push(client + startedAt) }, bytes);
   expect(send('a', 0, 1000)).toBe(true);
   for (const startedAt of [5, 1, 4, 2, 3]) expect(send('a', startedAt)).toBe(false);
@@ -26,7 +26,7 @@ test('a large transfer gives way only while another client is active', async () 
   const goesOnAtOnce = async () => {
     const resume = vi.fn();
     pacer.noteRequest('export', clock.now());
-    pacer.mayGoOn({ client: 'export', startedAt: 0, resume }, 2 ** 20);
+    pacer.mayGoOn({ client: 'export', startedAt: 0, resume }, 2 ** 23);
     await nextTurn();
     const atOnce = resume.mock.calls.length > 0;
     vi.runAllTimers();
