@@ -1,7 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { createUnzip, type Unzip } from 'node:zlib';
 import { refusals, type Refusal } from '../../src/chains/refusal.js';
-import type { Timer } from '../../src/clock.js';
 import type { ServerContext } from './context.js';
 import { JsonLimits } from './json-limits.js';
 import type { MemoryReservation } from './memory-budget.js';
@@ -25,6 +24,8 @@ let waiting = 0;
 const TINY_CHUNKS_IN_A_ROW = 2048;
 const TINY_CHUNK_BYTES = 64;
 const TURN_MS = 10;
+/** Such bodies rest in turn, so that many cost no more than one. */
+let resting = 0;
 
 export function hasBody({ headers }: IncomingMessage): boolean {
   return headers['transfer-encoding'] !== undefined || (headers['content-length'] ?? '0') !== '0';
@@ -63,7 +64,6 @@ export class BodyReader {
   private tinyChunks = 0;
   private json: JsonLimits | undefined;
   private unzip: Unzip | undefined;
-  private timer: Timer | undefined;
   private isOver = false;
 
   constructor(
@@ -99,7 +99,6 @@ export class BodyReader {
     if (this.isOver) return;
     this.isOver = true;
     this.buffer = NO_BYTES;
-    this.timer?.cancel();
     this.request.unpipe().removeAllListeners('data');
     this.unzip?.destroy();
   }
@@ -178,7 +177,10 @@ export class BodyReader {
     if (this.isOver || chunk.length > TINY_CHUNK_BYTES) return;
     if (++this.tinyChunks % TINY_CHUNKS_IN_A_ROW !== 0) return;
     this.request.pause();
-    this.timer = this.context.clock.after(TURN_MS, () => this.request.resume());
+    this.context.clock.after(TURN_MS * ++resting, () => {
+      resting--;
+      if (!this.isOver) this.request.resume();
+    });
   }
 
   private finish(result: Buffer | Refusal): void {
