@@ -1,4 +1,4 @@
-import type { Random } from '../../src/random.js';
+import { seededRandom, type Random } from '../../src/random.js';
 import { chainvane } from '../contenders/chainvane.js';
 import type { Contender } from '../contenders/contender.js';
 import { nginx } from '../contenders/nginx.js';
@@ -17,15 +17,17 @@ const [FIRST_RATE, STEP, STEPS] = [80, 1.2, 15];
 
 function explorerQuery(random: Random, tip: number): Query {
   const pick = random();
-  const read = (path: string, ms: number): Query => {
-    return { path, headers: work(random, ms), ledger: 'main' };
+  // Equal requests ask for equal work, since a header that differs is part of a cache's key.
+  const always = (path: string, ms: number): Query => {
+    return { path, headers: { 'x-sim-work': String(ms) }, ledger: 'main' };
   };
-  if (pick < 0.35) return read('/api/blocks/getHeight', 5);
-  if (pick < 0.5) return read('/api/v2/blocks?limit=10&orderBy=height:desc', 50);
-  if (pick < 0.65) return read(balanceRead(random).path, 20);
+  if (pick < 0.35) return always('/api/blocks/getHeight', 5);
+  if (pick < 0.5) return always('/api/v2/blocks?limit=10&orderBy=height:desc', 50);
+  if (pick < 0.65) return { ...balanceRead(random), headers: work(random, 20) };
   // Interest in a block falls with its depth. A block cannot be stale, so it names no ledger.
   const depth = Math.floor(1000 ** random());
-  return { path: `/api/v2/blocks/${tip - depth}`, headers: work(random, 20) };
+  const height = tip - depth;
+  return { path: `/api/v2/blocks/${height}`, headers: work(seededRandom(height), 20) };
 }
 
 interface Climb {

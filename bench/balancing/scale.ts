@@ -6,7 +6,7 @@ import { table } from '../harness/report.js';
 import { Scope } from '../harness/scope.js';
 import { Traffic, type Load } from '../harness/traffic.js';
 import { startModelledFleet, type ModelledFleet } from './modelled-fleet.js';
-import { balanceRead, SIDE_CHAIN } from './queries.js';
+import { balanceRead } from './queries.js';
 import type { Benchmark, Settings } from './settings.js';
 
 type Row = (string | number)[];
@@ -86,19 +86,9 @@ export const scale: Benchmark = async (settings) => {
   const fleets: Row[] = [];
   for (const count of [5, 50, 500]) fleets.push(await manyNodes(count, settings));
   const small = { rate: RATE, seconds: 12, seed, query: balanceRead };
-  const large = {
-    ...small,
-    rate: 1,
-    query: () => ({ path: `${SIDE_CHAIN}/export?bytes=50000000` }),
-  };
   const strains: Row[] = [];
-  for (const [title, connections, load] of [
-    ['5,000 connections', 5000, small],
-    ['50 MB answers', 1, large],
-  ] as const) {
-    for (const contender of [chainvane(), httpProxy]) {
-      strains.push(await strain(title, contender, connections, load));
-    }
+  for (const contender of [chainvane(), httpProxy]) {
+    strains.push(await strain('5,000 connections', contender, 5000, small));
   }
   const fleetHead = ['Nodes', 'Idle CPU, % of a core', 'Further CPU per request, µs', 'p99, ms'];
   const strainHead = ['', 'Requests', 'Failed', 'p99, ms', 'Sockets open'];
