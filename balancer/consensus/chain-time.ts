@@ -42,6 +42,11 @@ export class ChainTime {
     return Math.min(this.blockTime, LONGEST_BLOCK_IN_BUDGET_MS) + PROPAGATION_MS;
   }
 
+  /** How long a tip stays current: until the next block is due, and the budget for that one. */
+  get currentFor(): number {
+    return Math.min(this.blockTime, LONGEST_BLOCK_IN_BUDGET_MS) + this.budget;
+  }
+
   /** Takes the highest corroborated height, whenever that may have changed. */
   observe(height: number): void {
     const { last, gaps, now } = this;
@@ -69,8 +74,7 @@ export class ChainTime {
 
   /** Whether `head` is so new that its node cannot be said to have missed the next block. */
   isCurrent(head: Head): boolean {
-    const dueAfter = Math.min(this.blockTime, LONGEST_BLOCK_IN_BUDGET_MS);
-    return this.isYoungerThan(head, dueAfter + this.budget);
+    return this.isYoungerThan(head, this.currentFor);
   }
 
   /** Whether a monotonic time is as near as a fresh block's. */

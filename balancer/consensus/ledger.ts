@@ -35,8 +35,8 @@ const REVERSALS: Record<Reversal, string> = {
 };
 /** A node that hangs delays the first vote by no more than this. */
 const FIRST_VOTE_MS = 2000;
-/** A lone leader is served once the budget has passed. This is the time to notice that. */
-const OPENING_MARGIN_MS = 1000;
+/** A lone leader is served once the others' tips are no longer current. This is the time to notice. */
+const OPENING_MARGIN_MS = 2000;
 const NO_COMMIT: Commit = { highest: undefined, roomy: undefined };
 
 /**
@@ -215,7 +215,7 @@ export class Ledger {
   private openingFor(leader: Tip): { height: number; until: number } {
     const isAnyAbsent = this.replicas.some(({ absence, node }) => absence && !node.config.backup);
     const height = (isAnyAbsent ? leader : this.commit.roomy)?.head.height ?? -1;
-    return { height, until: this.time.now + this.time.budget + OPENING_MARGIN_MS };
+    return { height, until: this.time.now + this.time.currentFor + OPENING_MARGIN_MS };
   }
 
   private raise(tip: Tip): boolean {
