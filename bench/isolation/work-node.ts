@@ -87,7 +87,7 @@ export class WorkNode {
       .then((parts) => {
         const added = headers['x-forwarded-for'] ? this.answerHeaders : [];
         const coding = parts[0]?.[0] === GZIP_MAGIC ? ['content-encoding', 'gzip'] : [];
-        response.writeHead(200, ['content-type', 'application/json', ...coding, ...added]).cork();
+        response.writeHead(200, ['content-type', 'application/json', ...coding, ...added]);
         for (const part of parts) response.write(part);
         response.end();
       })
