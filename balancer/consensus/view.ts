@@ -46,6 +46,12 @@ export function canServe({ best, floor }: View): boolean {
   return best >= floor && best >= 0;
 }
 
+/** Leaves out the backups, unless there is nothing else. */
+export function preferPrimaries(replicas: readonly Replica[]): readonly Replica[] {
+  const primaries = replicas.filter(({ node }) => !node.config.backup);
+  return primaries.length > 0 ? primaries : replicas;
+}
+
 /** The one rule for finality: the highest block that more than half of the nodes call so. */
 export function finalityOf(replicas: readonly Replica[], served: number): View['finality'] {
   const byMajority = (key: 'finalHeight' | 'safeHeight'): number | undefined => {

@@ -8,6 +8,7 @@ import { kindRules } from '../../src/config/route-rules.js';
 import type { ClientConfig, Config } from '../../src/config/schema.js';
 import type { Random } from '../../src/random.js';
 import { Fleet, type FleetServices } from '../consensus/fleet.js';
+import { preferPrimaries } from '../consensus/view.js';
 import type { AccessObserver, Handle } from './incoming.js';
 import { permits } from './layers/auth.js';
 import { ResponseCache } from './layers/cache.js';
@@ -138,11 +139,7 @@ export class Pool {
       },
       ask: (request) => this.ask(request),
       finality: () => main.view.finality,
-      holders: () =>
-        main.view.holders
-          .map(({ node }) => node)
-          .filter((node, _, all) => !node.config.backup || all.every(({ config }) => config.backup))
-          .map((node) => node.link),
+      holders: () => preferPrimaries(main.view.holders).map(({ node }) => node.link),
     };
   }
 

@@ -71,6 +71,11 @@ export class Request {
     this.awaitsConfirmation = from.awaitsConfirmation;
   }
 
+  /** Whether another request that shares its restriction has gone to this node. */
+  isTakenByOther(replica: Replica): boolean {
+    return (this.restriction?.taken.get(replica) ?? this) !== this;
+  }
+
   /** A further call on this one's behalf, whose answer is taken whole. */
   derive(call = this.call): Request {
     const trace = new Trace(this.trace.id, this.ledger.clock.now());

@@ -128,7 +128,7 @@ function isWorthWaiting({ needs, writers }: Search): boolean {
   if (!hasFailed && (!restriction || !ledger.isOpen)) return true;
   return ledger.replicas.some((replica) => {
     const { node, height, isInService } = replica;
-    const isTaken = (restriction?.taken.get(replica) ?? request) !== request;
+    const isTaken = request.isTakenByOther(replica);
     if (isTaken || tried?.get(replica) === 'ruled-out' || !isInService) return false;
     if (call.node !== undefined && call.node !== node.name) return false;
     if (isWrite(call) && !writers?.includes(replica)) return false;

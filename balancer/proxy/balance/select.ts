@@ -19,7 +19,7 @@ export const RANKS = {
   tried: 6,
   unable: 7,
 } as const;
-export const NEVER = Infinity;
+const NEVER = Infinity;
 
 /** Comparing this many nodes is as good as comparing all, and keeps large fleets cheap. */
 const COMPARED = 8;
@@ -97,10 +97,8 @@ export function rankOf(replica: Replica, { needs, now, writers, reserved }: Sear
   const isRead = call.kind === 'read';
   if ((isRead ? snapshot.verifiedTo : snapshot.height) < needed) return NEVER;
   if (call.node !== undefined && call.node !== node.name) return NEVER;
-  if (restriction) {
-    const isTaken = (restriction.taken.get(replica) ?? request) !== request;
-    if (isTaken || (restriction.isBackground && node.isThirdParty)) return NEVER;
-  }
+  if (request.isTakenByOther(replica) || (restriction?.isBackground && node.isThirdParty))
+    return NEVER;
   const isWriter = !writers || writers.includes(replica);
   if (!isWriter && isWrite(call)) return setAside(needs, replica, 'not-writer');
   if (node.budget.isBarred(now)) return setAside(needs, replica, 'over-budget');
@@ -130,7 +128,7 @@ export function rankOf(replica: Replica, { needs, now, writers, reserved }: Sear
 }
 
 /** Whether the answer can show nothing above the served block, however far ahead its node is. */
-export function isBounded({ pin, fixed, height }: Call, served: number): boolean {
+function isBounded({ pin, fixed, height }: Call, served: number): boolean {
   return pin !== undefined || (fixed === true && height !== undefined && height <= served);
 }
 

@@ -2,6 +2,7 @@ import type { ChainAdapter } from '../../../src/chains/adapter.js';
 import type { Answer } from '../../../src/chains/answer.js';
 import type { PartCaller } from '../../../src/chains/call.js';
 import { refusals } from '../../../src/chains/refusal.js';
+import { preferPrimaries } from '../../consensus/view.js';
 import { SharedBlock, type Request } from '../request.js';
 import {
   isRefusal,
@@ -42,11 +43,7 @@ export function ownAnswers(fleet: { readonly adapter: ChainAdapter }): Layer {
       return { answer, outcome: isRefusal(result) ? result.code : result.verdict.outcome };
     };
     const caps = (name: string): number[] =>
-      ledger.view.usable
-        .filter(
-          ({ node }, _, all) => !node.config.backup || all.every((it) => it.node.config.backup),
-        )
-        .map(({ node }) => node.capabilities.cap(name));
+      preferPrimaries(ledger.view.usable).map(({ node }) => node.capabilities.cap(name));
 
     const joined = await call.split({ height: view.height, caps, ask });
     if (task.reason) return task.reason;
