@@ -209,6 +209,7 @@ export class Balancer {
     const cutOff = await gateway.drain(patience);
     this.listeners.close();
     const pending = this.pools.reduce((sum, { writes }) => sum + writes.pendingCount, 0);
+    for (const { writes } of this.pools) writes.reportPending();
     await this.cluster?.close();
     // This ends the writes that were still being seen through, so it comes before the audit closes.
     await Promise.all(this.fleets.map((fleet) => fleet.stop()));

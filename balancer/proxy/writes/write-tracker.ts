@@ -28,6 +28,7 @@ const MAX_PENDING = 100_000;
 const FEW_PENDING = 1000;
 /** Past this the oldest bodies go. Their writes are still followed, but cannot be sent again. */
 const MAX_BODY_BYTES = 64 * 2 ** 20;
+const NAMED_IN_AN_EVENT = 100;
 const TICK_MS = 250;
 
 export class WriteTracker {
@@ -99,6 +100,18 @@ export class WriteTracker {
       const heights = outcomes.filter((outcome) => outcome !== 'lost');
       return heights.length < outcomes.length ? 'lost' : Math.max(...heights);
     });
+  }
+
+  /** Names every pending write, which nobody will follow once the balancer has stopped. */
+  reportPending(): void {
+    for (const [ledger, { pending }] of this.ledgers) {
+      const ids = [...new Set([...pending.values()].map(({ requestId }) => requestId))];
+      for (let first = 0; first < ids.length; first += NAMED_IN_AN_EVENT) {
+        const named = ids.slice(first, first + NAMED_IN_AN_EVENT).join(', ');
+        const message = `These acknowledged writes are in no served block yet, and are no longer followed: requests ${named}`;
+        ledger.record({ kind: 'writes-unfollowed', message });
+      }
+    }
   }
 
   private followed(ledger: Ledger, resend: Service): FollowedLedger {
