@@ -7,8 +7,9 @@ import type { ClientIdentity } from '../proxy/incoming.js';
 import type { Pool } from '../proxy/pool.js';
 import { Clients, type CreateLimiter } from './clients.js';
 import { CorsPolicy } from './cors.js';
+import { HostPolicy, hostNameOf } from './host-policy.js';
 import { PoolDirectory, withoutPrefix } from './pool-directory.js';
-import { serverRefusals } from './refusals.js';
+import { serverRefusals, unknownHost } from './refusals.js';
 
 /** The headers that the server acts on itself. */
 const CONSUMED = ['origin', 'content-encoding', 'x-chainvane-min-height', 'x-chainvane-wait'];
@@ -40,12 +41,14 @@ export class Admission {
   private readonly directory: PoolDirectory;
   private readonly clients: Clients;
   private readonly cors: CorsPolicy;
+  private readonly hosts: HostPolicy;
 
   constructor(config: Config, pools: readonly Pool[], limiter: CreateLimiter, before?: Admission) {
     this.limits = config.limits;
     this.directory = new PoolDirectory(pools);
     this.clients = new Clients(config, limiter, before?.clients);
     this.cors = new CorsPolicy(config);
+    this.hosts = new HostPolicy(config);
   }
 
   admit(request: IncomingMessage): Admitted | Rejected {
@@ -65,7 +68,9 @@ export class Admission {
     else if (!mount) refusal = refusals.noPool;
     else if (keys && !client.config) refusal = refusals.unknownCaller;
     else if (access === 'needs-key' && !client.config?.key) refusal = serverRefusals.foreignOrigin;
-    else if (minHeight === undefined) refusal = refusals.badMinHeight;
+    else if (!client.config?.key && !this.hosts.allows(request)) {
+      refusal = unknownHost(hostNameOf(headers.host));
+    } else if (minHeight === undefined) refusal = refusals.badMinHeight;
     else if (wait !== undefined && !awaitsConfirmation) refusal = serverRefusals.badWait;
 
     const isPlain = (keys ?? origin ?? height ?? wait ?? headers['content-encoding']) === undefined;

@@ -3,7 +3,7 @@ import type { Clock, Timer } from '../../src/clock.js';
 import type { RecordEvent } from '../../src/events.js';
 import type { AccessObserver } from '../proxy/incoming.js';
 import type { Trace } from '../proxy/trace.js';
-import { serverRefusals } from './refusals.js';
+import { serverRefusals, UNKNOWN_HOST } from './refusals.js';
 
 const REASONS = new Map([
   [refusals.denied.code, 'the route is denied'],
@@ -12,6 +12,7 @@ const REASONS = new Map([
   [refusals.rateLimited.code, 'over its rate limit'],
   [refusals.overBudget.code, 'over its share of the memory'],
   [serverRefusals.foreignOrigin.code, 'its web page is not in cors.origins'],
+  [UNKNOWN_HOST, 'the name that it asked for is not in allowedHosts'],
 ]);
 const WINDOW_MS = 10_000;
 const MAX_KINDS = 100;

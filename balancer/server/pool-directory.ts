@@ -1,5 +1,6 @@
 import { mountOf } from '../../src/config/pool-schema.js';
 import type { Pool } from '../proxy/pool.js';
+import { hostNameOf } from './host-policy.js';
 
 export interface Mount {
   readonly pool: Pool;
@@ -20,10 +21,10 @@ export class PoolDirectory {
       .sort((a, b) => Number(!a.host) - Number(!b.host) || b.prefix.length - a.prefix.length);
   }
 
-  find(url: string, hostHeader = ''): Mount | undefined {
+  find(url: string, hostHeader: string | undefined): Mount | undefined {
     for (const mount of this.mounts) {
       const { host, prefix } = mount;
-      if (host !== undefined && host !== hostHeader.replace(/:\d+$/, '').toLowerCase()) continue;
+      if (host !== undefined && host !== hostNameOf(hostHeader)) continue;
       if (!prefix || (url.startsWith(prefix) && '/?'.includes(url.charAt(prefix.length)))) {
         return mount;
       }

@@ -23,3 +23,10 @@ export const serverRefusals = {
   },
   stopping: { code: 'stopping', status: 503, message: 'The balancer is stopping', retryAfter: 1 },
 } as const satisfies Record<string, Refusal>;
+
+export const UNKNOWN_HOST = 'unknown-host';
+
+export function unknownHost(name: string): Refusal {
+  const message = `The balancer does not answer to ${name}: if that name is yours, add it to allowedHosts`;
+  return { code: UNKNOWN_HOST, status: 403, message };
+}

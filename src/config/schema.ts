@@ -3,7 +3,17 @@ import type { Chain } from '../chains/adapter.js';
 import { healthSchema } from './health-schema.js';
 import { poolSchema, type PoolConfig } from './pool-schema.js';
 import { routePatternSchema } from './route-rules.js';
-import { address, addressRange, count, duration, name, origin, secret, size } from './values.js';
+import {
+  address,
+  addressRange,
+  count,
+  duration,
+  hostPattern,
+  name,
+  origin,
+  secret,
+  size,
+} from './values.js';
 
 export const DEFAULT_MEMORY = 512 * 2 ** 20;
 /** With fewer, no client's share of the memory would hold one body of the largest size. */
@@ -107,6 +117,12 @@ const topKeys = {
     .array(addressRange)
     .default([])
     .describe('The proxies whose X-Forwarded-For is believed.'),
+  allowedHosts: z
+    .array(hostPattern)
+    .default([])
+    .describe(
+      'The public names at which clients without a key or TLS reach it. `.example.org` is a whole domain.',
+    ),
   cors: z
     .strictObject({
       origins: z

@@ -71,6 +71,15 @@ export const origin = parsed((text) => {
   return `${protocol}//${host}`;
 }, 'write an origin such as https://ward.example, with no path, or "*"');
 
+/** A name as it comes in `Host`, with no port. `.example.org` and `*.example.org` are a domain. */
+export const hostPattern = parsed((text) => {
+  if (text === '*') return text;
+  const [, dot = '', host = ''] =
+    /^(?:(?:http|ws)s?:\/\/)?(?:\*?(\.))?([^/?#*@,\s]+)\/?$/i.exec(text.trim()) ?? [];
+  if (!URL.canParse(`http://${host}`)) return undefined;
+  return dot + new URL(`http://${host}`).hostname.replace(/\.$/, '');
+}, 'write one name such as chain.example.org, a domain such as .example.org, or "*"');
+
 /** A secret that was read from a file often ends in a line break, which no header can carry. */
 export const secret = z.string().trim().min(1, 'must not be empty');
 

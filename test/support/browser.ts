@@ -3,7 +3,11 @@ import { onTestFinished, type TestContext } from 'vitest';
 import { needProgram } from './programs.js';
 
 /** A page in real Chromium, which is closed when the test ends. */
-export async function openPage(context: TestContext, options: BrowserContextOptions = {}) {
+export async function openPage(
+  context: TestContext,
+  options: BrowserContextOptions = {},
+  flags: string[] = [],
+) {
   const browser = await chromium.launch({
     executablePath: needProgram('chromium', context),
     args: [
@@ -12,6 +16,7 @@ export async function openPage(context: TestContext, options: BrowserContextOpti
       '--disable-background-networking',
       '--disable-component-update',
       '--disable-sync',
+      ...flags,
     ],
   });
   onTestFinished(() => browser.close());
