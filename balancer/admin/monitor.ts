@@ -17,6 +17,7 @@ import { incidentSymptoms } from './verdict/incidents.js';
 import { isAway, nodeSymptoms } from './verdict/node-symptoms.js';
 import { PauseWatch } from './verdict/pause-watch.js';
 import { poolSymptoms, READS } from './verdict/pool-symptoms.js';
+import { areProbesSlow, slowSymptoms } from './verdict/slowness.js';
 
 export interface MonitorHost {
   readonly clock: Clock;
@@ -99,7 +100,13 @@ export class Monitor implements AccessObserver {
     const { pools } = this.review();
     if (++this.ticks % TICKS_A_SECOND > 0) return;
     const members = new Set(pools.flatMap(({ nodes }) => nodes.map(({ name }) => name)));
-    this.traffic.roll(this.host.clock.now(), members);
+    const now = this.host.clock.now();
+    this.traffic.roll(now, members);
+    for (const pool of pools) {
+      const { latencies } = this.traffic.pools.of(pool.name);
+      for (const latency of latencies.values()) latency.roll(now, areProbesSlow(pool));
+      for (const { name, probeMs } of pool.nodes) this.traffic.nodes.of(name).probeMs = probeMs;
+    }
     for (const name of this.told.keys()) if (!members.has(name)) this.told.delete(name);
     for (const [pool, log] of this.requestLogs)
       log.follow(this.traffic.pools.of(pool).recent.medianMs);
@@ -113,7 +120,7 @@ export class Monitor implements AccessObserver {
       this.host.record({ kind: 'paused', message: describePause(ms) });
     }
     const { isInDoubt } = this.pauses;
-    if (isInDoubt) for (const { errors } of this.traffic.nodes.values()) errors.clear();
+    if (isInDoubt) this.traffic.excuseNodes();
     return isInDoubt;
   }
 
@@ -125,9 +132,11 @@ export class Monitor implements AccessObserver {
       for (const ledger of errors.keys()) if (isAway(node.ledgers[ledger])) errors.delete(ledger);
       return nodeSymptoms(node, pool, errors);
     });
+    const ofPool = traffic.pools.of(pool.name);
     return [
       ...ofNodes,
-      ...poolSymptoms(pool, traffic.pools.of(pool.name), host.takesTraffic),
+      ...poolSymptoms(pool, ofPool, host.takesTraffic),
+      ...slowSymptoms(pool, ofPool.latencies, (node) => traffic.nodes.of(node)),
       ...incidentSymptoms(pool.name, host.store.recentEvents(Infinity), host.clock.wall()),
     ];
   }
@@ -180,7 +189,10 @@ function unobservableIn(pools: readonly PoolFacts[]): (symptom: Symptom) => bool
     if (!members) return true;
     if (node !== undefined) {
       const facts = members.nodes.get(node);
-      return !facts || (kind === 'busy' && facts.agent !== 'reporting');
+      if (!facts) return true;
+      return kind === 'busy'
+        ? facts.agent !== 'reporting'
+        : kind === 'slow' && isAway(facts.ledgers[MAIN]);
     }
     if (ledger === undefined) return false;
     const facts = members.ledgers.find(({ name }) => name === ledger);

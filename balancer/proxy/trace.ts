@@ -57,6 +57,10 @@ export class Trace {
   transactions: readonly string[] | undefined;
   /** The calls of a batch. */
   parts: Trace[] | undefined;
+  /** How many calls the batch had that this one came in, or 0. */
+  batchSize = 0;
+  /** It asked for a block that was not served yet, so any wait was its client's choice. */
+  isEarly = false;
 
   constructor(
     readonly id: string,

@@ -37,6 +37,8 @@ export class NodeLink implements NodeClient {
   date: string | undefined;
   /** About the quickest that a probe is answered: time spent on the way, and not on work. */
   roundTrip = 0;
+  /** How long its last answer to a probe took. */
+  probeMs = 0;
   private readonly basePath: string;
   private readonly baseQuery: string;
   private readonly connections: Pool;
@@ -141,7 +143,7 @@ export class NodeLink implements NodeClient {
       this.headers = nodeHeaders(this.config, readCookie(cookieFile));
       answer = await send();
     }
-    const elapsed = clock.now() - startedAt;
+    const elapsed = (this.probeMs = clock.now() - startedAt);
     this.roundTrip = Math.min(elapsed, 1.05 * this.roundTrip || elapsed);
     this.date = headerOf(answer, 'date');
     if (answer.status !== 429) return answer;

@@ -28,6 +28,14 @@ groups:
           summary: Over 2% of the reads or writes of {{ $labels.pool }}/{{ $labels.ledger }} fail.
           description: The dashboard lists the failed requests, and explains each.
 
+      - alert: ChainvaneLedgerSlow
+        expr: max without (kind, severity) (chainvane_condition{kind="slow", node=""})
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Clients of {{ $labels.pool }}/{{ $labels.ledger }} wait far longer than usual.
+          description: The dashboard lists the slow requests, and shows which hosts are busy.
+
       - alert: ChainvaneNoWriter
         expr: max without (kind, severity) (chainvane_condition{kind="no-writer"})
         for: 5m
@@ -115,7 +123,7 @@ groups:
       - alert: ChainvaneNodeUnavailable
         expr: |
           max without (kind, severity, ledger) (
-            chainvane_condition{kind=~"down|frozen|behind|booting|syncing|resting|failing|throttled", node!=""}
+            chainvane_condition{kind=~"down|frozen|behind|booting|syncing|resting|failing|slow|throttled", node!=""}
           )
         for: 10m
         labels: { severity: warning }

@@ -97,6 +97,7 @@ const FAULTS: Record<string, Record<string, string>> = {
     [condition('failing', '', 'warn')]: '_x31 1x30',
     'chainvane_request_failures_total{pool="p"}': '0x20 5x9 5+10x30',
   },
+  LedgerSlow: lasting('slow'),
   NoWriter: lasting('no-writer'),
   WriteLost: lasting('write-lost'),
   WritesStuck: {

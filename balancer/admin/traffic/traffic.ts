@@ -3,24 +3,13 @@ import type { Trace } from '../../proxy/trace.js';
 import { ClientShares } from './client-shares.js';
 import { Durations, quantile } from './durations.js';
 import { ErrorRate } from './error-rate.js';
+import { Filled } from './filled.js';
+import { LATE_FACTOR, Latency, type Pace } from './latency.js';
 import { isFailure, meaningOf } from './outcomes.js';
 import { Trailing } from './trailing.js';
 
 /** Adapters promise a bounded set of routes. This holds a careless one to it. */
 const MAX_ROUTES = 200;
-
-/** A map that makes each value when it is first asked for. */
-class Filled<Value> extends Map<string, Value> {
-  constructor(private readonly create: () => Value) {
-    super();
-  }
-
-  of(key: string): Value {
-    let value = this.get(key);
-    if (value === undefined) this.set(key, (value = this.create()));
-    return value;
-  }
-}
 
 export type Tally = Filled<{ count: number }>;
 const tally = (): Tally => new Filled(() => ({ count: 0 }));
@@ -44,6 +33,8 @@ export class PoolTraffic {
   // Writes are judged apart, since every one of them could fail unseen among the reads.
   readonly reads = byLedger();
   readonly writes = byLedger();
+  /** By ledger. */
+  readonly latencies = new Filled(() => new Latency());
   requests = 0;
   failures = 0;
   retries = 0;
@@ -78,6 +69,10 @@ export class NodeTraffic {
   readonly results = tally();
   readonly durations = new Durations();
   readonly errors = byLedger();
+  /** Its failures are the answers that were late through no doing of their client. */
+  lateness = new ErrorRate();
+  /** How long a probe takes, which is the part of any answer's time that distance explains. */
+  probeMs = 0;
   attempts = 0;
   faults = 0;
   private readonly trailing = new Trailing();
@@ -89,7 +84,7 @@ export class NodeTraffic {
 
   roll(now: number): void {
     this.trailing.note(now, [this.attempts, this.faults]);
-    for (const rate of this.errors.values()) rate.roll(now);
+    for (const rate of [this.lateness, ...this.errors.values()]) rate.roll(now);
   }
 }
 
@@ -114,6 +109,12 @@ export class Traffic {
       (isWrite(call) ? pool.writes : pool.reads).of(ledger).add(failed);
     }
 
+    const isWaitedFor = outcome === 'cancelled' || meaningOf(outcome) === 'answer';
+    if (call && isTimed && isWaitedFor && attempts.length > 0 && !trace.isEarly) {
+      const client = trace.client ?? address ?? '';
+      this.timeNodes(trace, pool.latencies.of(ledger).add(trace, call, client));
+    }
+
     let nodeMs = 0;
     for (const attempt of attempts) {
       const node = this.nodes.of(attempt.node);
@@ -131,9 +132,29 @@ export class Traffic {
     pool.clients.count(trace, address, nodeMs);
   }
 
+  /** Drops what a pause of the balancer itself would pin on the nodes. */
+  excuseNodes(): void {
+    for (const node of this.nodes.values()) {
+      node.errors.clear();
+      node.lateness = new ErrorRate();
+    }
+    for (const { latencies } of this.pools.values())
+      for (const one of latencies.values()) one.clear();
+  }
+
   /** Call about once a second. Discovered nodes come and go without end, so leavers are dropped. */
   roll(now: number, members: ReadonlySet<string>): void {
     for (const name of this.nodes.keys()) if (!members.has(name)) this.nodes.delete(name);
     for (const part of [...this.pools.values(), ...this.nodes.values()]) part.roll(now);
+  }
+
+  private timeNodes({ node: answerer, attempts: [first, second] }: Trace, pace: Pace): void {
+    if (answerer === undefined) return;
+    if (pace) this.nodes.of(answerer).lateness.add(pace === 'late');
+    // A hedge that wins has answered the very same query sooner, though it started later.
+    if (first?.result !== 'cancelled' || second?.node !== answerer || !second.isHedge) return;
+    const overtaken = this.nodes.of(first.node);
+    if (first.ms >= LATE_FACTOR * Math.max(second.ms, overtaken.probeMs))
+      overtaken.lateness.add(true);
   }
 }

@@ -48,9 +48,9 @@ function readRisk(
       : undefined;
   }
   const isBusy = ({ verdict }: NodeStatus): boolean =>
-    verdict.conditions.some(({ kind }) => kind === 'busy');
+    verdict.conditions.some(({ kind }) => kind === 'busy' || kind === 'slow');
   const isLastWithRoom = rest.every(isBusy) && !isBusy(node) && servesWell(node, ledger);
-  return isLastWithRoom ? `the last node of ${name} that is not busy` : undefined;
+  return isLastWithRoom ? `the last node of ${name} that is neither busy nor slow` : undefined;
 }
 
 /** Probes cannot see that a node fails requests, and a rested node is let back in now and then. */

@@ -67,6 +67,8 @@ export interface NodeFacts {
   readonly sessions: number;
   readonly requests: number;
   readonly latencyMs: number | null;
+  /** How long its last answer to a probe took. */
+  readonly probeMs: number;
 }
 
 export interface LedgerFacts {
@@ -147,6 +149,7 @@ export function factsOf({ name, config, fleet, writes }: Pool, planner: Planner)
         sessions: load.sessions,
         requests: load.requests,
         latencyMs: load.latency ?? null,
+        probeMs: node.link.probeMs,
       };
     }),
   };

@@ -6,13 +6,21 @@ import type { NodeFacts, PoolFacts, ReplicaFacts } from './facts.js';
 export type Tone = 'good' | 'idle' | Severity;
 
 export type PoolState =
-  'starting' | 'healthy' | 'recovering' | 'degraded' | 'failing' | 'partly-down' | 'not-serving';
+  | 'starting'
+  | 'healthy'
+  | 'recovering'
+  | 'degraded'
+  | 'slow'
+  | 'failing'
+  | 'partly-down'
+  | 'not-serving';
 
 export const POOL_LABELS: Record<PoolState, string> = {
   starting: 'Starting',
   healthy: 'Healthy',
   recovering: 'Recovering',
   degraded: 'Needs attention',
+  slow: 'Slow',
   failing: 'Failing requests',
   'partly-down': 'Partly down',
   'not-serving': 'Not serving',
@@ -70,10 +78,9 @@ export function poolVerdict(pool: PoolFacts, all: readonly Condition[]): Verdict
   const own = worstFirst(all.filter(({ node }) => node === undefined));
   const ofNodes = all.filter(({ node }) => node !== undefined && !drained.has(node));
   const grave = own.filter(({ severity, clearing }) => severity === 'bad' && !clearing);
-  const conditions = [
-    ...grave,
-    ...worstFirst([...own, ...ofNodes]).filter((one) => !grave.includes(one)),
-  ];
+  const slow = own.filter(({ kind, clearing }) => kind === 'slow' && !clearing);
+  // What clients feel comes before what is wrong with any one node.
+  const conditions = [...new Set([...grave, ...slow, ...worstFirst([...own, ...ofNodes])])];
   const [worst] = conditions;
   const say = (
     state: PoolState,
@@ -88,6 +95,7 @@ export function poolVerdict(pool: PoolFacts, all: readonly Condition[]): Verdict
   if (down.length > 0 || grave.some(({ kind }) => kind === 'no-writer'))
     return say('partly-down', 'bad');
   if (grave.some(({ kind }) => kind === 'failing')) return say('failing', 'bad');
+  if (worst && worst === slow[0]) return say('slow', 'warn');
   if (worst?.clearing) return say('recovering', 'warn');
   if (worst) return say('degraded', grave.length > 0 ? 'bad' : 'warn');
   if (pool.ledgers.some(({ probed, serving }) => !probed || !serving))

@@ -26,6 +26,7 @@ export function batch(
   const requestFor = (call: Call, trace: Trace, incoming: Incoming): Request => {
     const options = optionsFor(fleet.config.routes, call);
     const request = new Request(call, fleet.ledger(call.ledger), options, trace, incoming);
+    trace.isEarly = Math.max(request.minHeight, call.height ?? -1) > request.ledger.view.height;
     recorder.start(request, call);
     return request;
   };
@@ -52,6 +53,7 @@ export function batch(
       const call = calls[index] as Call;
       const request = requestFor(call, new Trace(trace.id, trace.startedAt), incoming);
       if (index < TRACED_PARTS) trace.parts?.push(request.trace);
+      request.trace.batchSize = calls.length;
       request.accepts = 'whole';
       request.batch = answers;
       request.block = block;
