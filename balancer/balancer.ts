@@ -32,6 +32,9 @@ import {
   type ListenerUrls,
 } from './server/listeners.js';
 import { Pool, type PoolServices } from './proxy/pool.js';
+import { WriteJournal } from './proxy/writes/journal.js';
+import type { WriteStatus } from './proxy/writes/tracked-write.js';
+import { UnclaimedWrites } from './proxy/writes/unclaimed-writes.js';
 
 export interface BalancerOptions {
   readonly clock?: Clock;
@@ -85,7 +88,10 @@ export class Balancer {
     this.accessLog = new AccessLog(options.log);
     this.denials = new DenialLog(clock, record);
     this.health = new HealthService({ clock, store, record });
-    const saved = new SavedState(config.dataDir, (message) => record({ kind: 'storage', message }));
+    const onProblem = (message: string): void => record({ kind: 'storage', message });
+    const saved = new SavedState(config.dataDir, onProblem);
+    const journal = new WriteJournal(config.dataDir, onProblem);
+    const stored = { saved, journal, unclaimed: new UnclaimedWrites(journal, clock, record) };
     const sharing = (this.cluster = join?.(this));
     this.discovery = new Discovery(dns, clock, () => this.applyDiscovered());
     const { health } = this;
@@ -100,7 +106,7 @@ export class Balancer {
       sharing?.link.createLimiter ?? localLimiter,
     );
     const { pacer } = this.gateway;
-    this.services = { observers, pacer, clock, random, record, saved, sharing, health };
+    this.services = { observers, pacer, clock, random, record, sharing, health, ...stored };
     this.listeners = new Listeners({
       listen: this.gateway,
       admin: { request: adminHandler(this) },
@@ -154,17 +160,17 @@ export class Balancer {
 
   /** What is wrong with the balancer itself, in plain words. */
   get problems(): string[] {
-    const { store, services, audit, reloadProblem, cluster, discovery } = this;
-    const all = [
-      reloadProblem,
-      store.problem,
-      this.lock.problem,
-      services.saved.problem,
-      audit.problem,
-    ];
-    return [...all, cluster?.problem, ...discovery.problems].filter(
-      (problem) => problem !== undefined,
-    );
+    const { store, lock, services, audit, cluster } = this;
+    const parts = [store, lock, services.saved, services.journal, audit, cluster];
+    const problems = [this.reloadProblem, ...parts.map((part) => part?.problem)];
+    return [...problems, ...this.discovery.problems].filter((problem) => problem !== undefined);
+  }
+
+  /** The acknowledged writes that are pending or lost, oldest first. */
+  listWrites(): WriteStatus[] {
+    const unclaimed = this.services.unclaimed.all.map(({ status }) => status);
+    const all = [...unclaimed, ...this.pools.flatMap(({ writes }) => writes.list())];
+    return all.sort((a, b) => a.acknowledgedAt - b.acknowledgedAt);
   }
 
   readonly record: RecordEvent = (details) => {
@@ -208,19 +214,19 @@ export class Balancer {
     const patience = Math.max(0, ...this.pools.map(({ config }) => config.timeouts.request));
     const cutOff = await gateway.drain(patience);
     this.listeners.close();
-    const pending = this.pools.reduce((sum, { writes }) => sum + writes.pendingCount, 0);
-    for (const { writes } of this.pools) writes.reportPending();
+    const pending = this.listWrites().filter(({ state }) => state === 'pending').length;
     await this.cluster?.close();
     // This ends the writes that were still being seen through, so it comes before the audit closes.
     await Promise.all(this.fleets.map((fleet) => fleet.stop()));
+    this.services.unclaimed.stop();
     if (cutOff + pending > 0) {
-      const message = `The balancer stopped with work unfinished. Requests cut off: ${cutOff}. Acknowledged writes still pending, and no longer followed: ${pending}`;
+      const message = `The balancer stopped with work unfinished. Requests cut off: ${cutOff}. Acknowledged writes still pending, which the next start will follow: ${pending}`;
       this.record({ kind: 'stop-unfinished', message });
     }
     this.denials.flush();
     await this.planner.close();
     await this.health.close();
-    await Promise.all([this.store.close(), this.audit.close()]);
+    await Promise.all([this.store.close(), this.audit.close(), this.services.journal.flush()]);
     this.lock.release();
   }
 

@@ -1,5 +1,6 @@
 import type { LoadedConfig } from '../../src/config/load-config.js';
 import type { Traces } from '../proxy/trace.js';
+import type { WriteStatus } from '../proxy/writes/tracked-write.js';
 import type { MemoryBudget } from '../server/memory-budget.js';
 import type { Monitor, MonitorHost } from './monitor.js';
 
@@ -9,6 +10,7 @@ export interface AdminHost extends MonitorHost {
   readonly monitor: Monitor;
   /** What is wrong with the balancer itself, in plain words. */
   readonly problems: readonly string[];
+  listWrites(): readonly WriteStatus[];
   readonly denials: { add(denial: string): void };
   readonly gateway: {
     readonly traces: Traces;

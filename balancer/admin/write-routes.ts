@@ -8,8 +8,8 @@ import { parseQuery } from './query.js';
 export interface WritesReport {
   /** The balancer's clock, in Unix milliseconds. */
   readonly at: number;
-  /** Oldest first in each pool. */
-  readonly writes: readonly (WriteStatus & { readonly pool: string })[];
+  /** Oldest first. */
+  readonly writes: readonly WriteStatus[];
 }
 
 export function writeRoutes(host: AdminHost): AdminRoute[] {
@@ -23,20 +23,18 @@ export function writeRoutes(host: AdminHost): AdminRoute[] {
 }
 
 /** `limit` keeps that many of each pool's latest lost writes, and of its oldest pending ones. */
-function report({ clock, pools }: AdminHost, query: URLSearchParams): WritesReport {
+function report(host: AdminHost, query: URLSearchParams): WritesReport {
   const { pool: chosen, limit = Infinity } = parseQuery(query, {
     pool: z.string().optional(),
     limit: z.coerce.number().int().min(1).optional(),
   });
-  const writes = pools
-    .filter(({ name }) => name === (chosen ?? name))
-    .flatMap(({ name: pool, writes: tracker }) => {
-      const all = tracker.list();
-      const kept = new Set([
-        ...all.filter(({ state }) => state === 'lost').slice(-limit),
-        ...all.filter(({ state }) => state === 'pending').slice(0, limit),
-      ]);
-      return all.filter((write) => kept.has(write)).map((write) => ({ pool, ...write }));
-    });
-  return { at: clock.wall(), writes };
+  const all = host.listWrites().filter(({ pool }) => pool === (chosen ?? pool));
+  const kept = new Set(
+    [...new Set(all.map(({ pool }) => pool))].flatMap((pool) => {
+      const inState = (state: string): WriteStatus[] =>
+        all.filter((write) => write.pool === pool && write.state === state);
+      return [...inState('lost').slice(-limit), ...inState('pending').slice(0, limit)];
+    }),
+  );
+  return { at: host.clock.wall(), writes: all.filter((write) => kept.has(write)) };
 }

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, renameSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { messageOf } from '../../src/errors.js';
+import { GroupCommit } from '../group-commit.js';
 import { tipAt, type Tip } from './tip.js';
 
 export const savedBlockSchema = z.object({
@@ -42,8 +42,7 @@ export class SavedState {
   private readonly file: string;
   private readonly served = new Map<string, SavedBlock>();
   private readonly drained = new Set<string>();
-  private lastWrite = Promise.resolve();
-  private isWriteDue = false;
+  private readonly commits = new GroupCommit(() => this.write());
 
   constructor(
     private readonly dataDir: string,
@@ -66,7 +65,7 @@ export class SavedState {
   saveServed(key: string, tip: Tip | undefined): Promise<void> {
     if (tip) this.served.set(key, toSavedBlock(tip));
     else this.served.delete(key);
-    return this.write();
+    return this.commits.request();
   }
 
   isDrained(node: string): boolean {
@@ -76,12 +75,12 @@ export class SavedState {
   saveDrained(node: string, drained: boolean): Promise<void> {
     if (drained) this.drained.add(node);
     else this.drained.delete(node);
-    return this.write();
+    return this.commits.request();
   }
 
   /** Resolves once every change so far has been written, or has failed to be. */
-  flush(): Promise<void> {
-    return this.lastWrite;
+  async flush(): Promise<void> {
+    await this.commits.last;
   }
 
   private read(): void {
@@ -101,27 +100,20 @@ export class SavedState {
     }
   }
 
-  /** One write at a time, which takes in every change made while it waited. */
-  private write(): Promise<void> {
-    if (this.isWriteDue) return this.lastWrite;
-    this.isWriteDue = true;
-    return (this.lastWrite = this.lastWrite.then(async () => {
-      await setImmediate();
-      this.isWriteDue = false;
-      const state: z.input<typeof stateSchema> = {
-        version: 1,
-        served: Object.fromEntries(this.served),
-        drained: [...this.drained],
-      };
-      try {
-        await mkdir(this.dataDir, { recursive: true, mode: 0o700 });
-        await writeFileAtomic(this.file, JSON.stringify(state), { mode: 0o600 });
-        this.isDurable = true;
-        this.writeProblem = undefined;
-      } catch (error) {
-        this.failed(error);
-      }
-    }));
+  private async write(): Promise<void> {
+    const state: z.input<typeof stateSchema> = {
+      version: 1,
+      served: Object.fromEntries(this.served),
+      drained: [...this.drained],
+    };
+    try {
+      await mkdir(this.dataDir, { recursive: true, mode: 0o700 });
+      await writeFileAtomic(this.file, JSON.stringify(state), { mode: 0o600 });
+      this.isDurable = true;
+      this.writeProblem = undefined;
+    } catch (error) {
+      this.failed(error);
+    }
   }
 
   private failed(error: unknown): void {

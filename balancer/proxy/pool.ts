@@ -23,9 +23,9 @@ import type { Pacer } from '../pacer.js';
 import { Slots } from './balance/slots.js';
 import { stack } from './stack.js';
 import { Trace } from './trace.js';
-import { WriteTracker } from './writes/write-tracker.js';
+import { WriteTracker, type WriteServices } from './writes/write-tracker.js';
 
-export interface PoolServices extends FleetServices {
+export interface PoolServices extends FleetServices, WriteServices {
   readonly random: Random;
   readonly pacer: Pacer;
   readonly sharing: SharedHeights | undefined;
@@ -64,7 +64,7 @@ export class Pool {
     this.random = random;
     this.policy = policies[config.policy](random);
     this.slots = new Slots(clock);
-    this.writes = new WriteTracker(fleet);
+    this.writes = new WriteTracker(fleet, services);
     const recorder = new Recorder(fleet, clock, observers);
     const { responses, writes: tracker } = this;
     this.handle = stack({ fleet, routing: this, recorder, responses, tracker, shared });

@@ -31,7 +31,7 @@ async function run({ file, config, direct, tracksWrites }: Launch): Promise<void
   const pool = balancer.pools[0] as Pool;
   const log = new ReadLog();
   const flush = (): void => {
-    const writes = pool.writes.list();
+    const writes = balancer.listWrites();
     const idsOf = (state: string): string[] =>
       writes.filter((write) => write.state === state).map(({ transaction }) => transaction);
     send({ type: 'progress', batch: log.take(), pending: idsOf('pending'), lost: idsOf('lost') });

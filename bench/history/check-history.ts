@@ -74,9 +74,9 @@ function* falseReads(history: History): Generator<Violation> {
 }
 
 function* vanishedWrites(history: History): Generator<Violation> {
-  const { missingWrites, reportedWrites, interruptedWrites } = history;
+  const { missingWrites, reportedWrites } = history;
   for (const { id, name, at } of missingWrites) {
-    if (reportedWrites.has(id) || interruptedWrites.has(id)) continue;
+    if (reportedWrites.has(id)) continue;
     const detail = `${name} ${id.slice(0, 12)} is in no block, and was not reported`;
     yield { kind: 'vanished', detail: detail + during(history, { start: at, end: at }) };
   }

@@ -65,6 +65,4 @@ export interface History {
   readonly missingWrites: AcknowledgedWrite[];
   /** The ids of the writes that a balancer reported as lost. */
   readonly reportedWrites: Set<string>;
-  /** The ids of those that a balancer was still following when it was stopped. */
-  readonly interruptedWrites: Set<string>;
 }

@@ -62,8 +62,6 @@ const FALL_EVENTS = ['reorg', 'rollback', 'abandoned', 'reset', 'shared-fall'];
 /** Short, so that a hung node holds its clients for part of an episode and not for a minute. */
 const TIMEOUTS = { probe: '3s', attempt: '4s' };
 const FLUSH_MS = 50;
-/** A balancer watches a confirmed write for about this long, in case a reorg drops it. */
-const WATCHED_BLOCKS = 10;
 
 /** Drives clients through a seeded schedule of faults, stops the subject, and judges the history. */
 export function runHistory(subject: Subject, options: RunOptions): Promise<Report> {
@@ -88,7 +86,7 @@ class Run {
     this.history = {
       ...{ nodes, reads: [], failedReads: [], falls: [], outages: [] },
       ...{ appliedWrites: [], missingWrites: [] },
-      ...{ reportedWrites: new Set(), interruptedWrites: new Set() },
+      reportedWrites: new Set(),
     };
     const { seed, balancers: length = 1, tracksWrites } = options;
     const main = { timeouts: TIMEOUTS, ...subject.pool, ...options.pool };
@@ -183,20 +181,14 @@ class Run {
     for (const outage of outages) outage.end = timestamp();
   }
 
-  /** A balancer keeps the writes that it follows in memory only, so it cannot report on these. */
   private async restart(
     balancers: readonly BalancerProcess[],
     signal: NodeJS.Signals,
     meanwhile?: () => unknown,
   ): Promise<void> {
-    const { counts, clients, history } = this;
-    const since = timestamp() - WATCHED_BLOCKS * this.subject.blockTime;
+    const { counts } = this;
     this.narrate(signal);
     await Promise.all(balancers.map((balancer) => balancer.stop(signal)));
-    const recent = clients.acknowledged.filter(({ at }) => at > since).map(({ id }) => id);
-    for (const id of [...recent, ...balancers.flatMap(({ pending }) => pending)]) {
-      history.interruptedWrites.add(id);
-    }
     await meanwhile?.();
     await Promise.all(balancers.map((balancer) => balancer.start()));
     counts.restarts++;

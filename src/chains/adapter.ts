@@ -89,6 +89,8 @@ export type WriteRole =
 
 /** How the balancer follows acknowledged writes into blocks. Failures reject. */
 export interface WriteLookup {
+  /** `find` may miss a transaction in an old block, so no block is left unread after a long stop. */
+  readonly isShallow?: boolean;
   /** The height of the block that holds it, `pending` in this node's pool, or else undefined. */
   find(node: NodeClient, ledger: string, id: string): Promise<number | 'pending' | undefined>;
   /** The ids in one block. With this, `find` is needed only for writes that are overdue. */

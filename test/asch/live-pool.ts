@@ -22,7 +22,7 @@ export async function startPool(setup: Setup = {}) {
   const { ask, balancer, chain } = pool;
   return {
     ...pool,
-    writes: () => balancer.pools[0]!.writes.list(),
+    writes: () => balancer.listWrites(),
     events: (kind: string) => balancer.store.recentEvents(1000).filter((one) => one.kind === kind),
     addNote: (note: string, headers = {}) =>
       ask(`${SIDE}/transactions/unsigned`, {

@@ -1,7 +1,10 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { drain, undrain } from '../../balancer/admin/operations.js';
 import { BALANCE } from '../support/asch-pool.js';
-import { startLivePool, startPool } from './live-pool.js';
+import { startServe } from '../support/served.js';
+import { SIDE, startLivePool, startPool } from './live-pool.js';
 
 const numbers = (length: number) => Array.from({ length }, (_, index) => index + 1);
 const promoteB = ([a, b, c]) => {
@@ -69,6 +72,30 @@ test('a record in a block that only the forger holds is never shown, and outlive
   await expect
     .poll(() => (chain.forge(), writes()), { interval: 500, timeout: 50_000 })
     .toMatchObject([{ state: 'lost', transaction: transactionId }]);
+}, 120_000);
+
+test('a record that dies with its forger while the balancer is dead too is reported', async () => {
+  const { a, chain, settings, close } = await startPool();
+  await close();
+  const first = await startServe({ ...settings, dataDir: 'data' });
+  await first.ready();
+  const reply = await fetch(`${first.url}${SIDE}/transactions/unsigned`, {
+    method: 'PUT',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify({ secret: 'doctor', type: 1000, args: ['patient-1', 'influenza'] }),
+  });
+  first.child.kill('SIGKILL');
+  const { transactionId } = await reply.json();
+  await Promise.all([first.exited, a.stop()]);
+  await a.start();
+
+  const second = await startServe({ ...settings, dataDir: 'data' }, first.dir);
+  const listed = async () => (chain.forge(), (await second.run('writes')).stdout);
+  await expect
+    .poll(listed, { interval: 400, timeout: 50_000 })
+    .toMatch(new RegExp(`lost +main +records +${transactionId}`));
+  const journal = readFileSync(join(first.dir, 'data', 'writes.jsonl'), 'utf8');
+  expect(journal).not.toMatch(/doctor|patient|influenza/);
 }, 120_000);
 
 test('a reorg lists the writes that it dropped', async () => {

@@ -27,7 +27,6 @@ const kinds = (parts: Partial<History>) => {
     appliedWrites: [],
     missingWrites: [],
     reportedWrites: new Set(),
-    interruptedWrites: new Set(),
   };
   return checkHistory({ nodes: ['a', 'b', 'c'], ...empty, ...parts }).map(({ kind }) => kind);
 };
@@ -70,15 +69,14 @@ test('the reads that a log keeps go back in time if any did', () => {
   fc.assert(property, { seed: 1, numRuns: 1000 });
 });
 
-test('finds a write that went missing, unless it was reported or its balancer was stopped', () => {
-  const missingWrites = ['x', 'y', 'z'].map((id) => ({
+test('finds a write that went missing, unless it was reported', () => {
+  const missingWrites = ['x', 'y'].map((id) => ({
     id,
     at: 1,
     name: 'a write',
     ledger: 'main',
   }));
-  const [reportedWrites, interruptedWrites] = [new Set('x'), new Set('y')];
-  expect(kinds({ missingWrites, reportedWrites, interruptedWrites })).toEqual(['vanished']);
+  expect(kinds({ missingWrites, reportedWrites: new Set('x') })).toEqual(['vanished']);
 });
 
 test('finds a read from a false branch, and an altered one', () => {

@@ -74,7 +74,6 @@ test('SIGTERM finishes a WebSocket send and a 27 MB reply, and counts the pendin
   expect(messages).toMatchObject([{ result: expect.stringMatching(/^0x/) }]);
   expect(await exited).toBe(0);
   expect(output.stderr).toMatch(/cut off: 0\. Acknowledged writes still pending.*: 1/);
-  expect(output.stderr).toMatch(/no longer followed: requests \w+-\w+/);
 });
 
 test('a write that outlasts the stop is still audited', async () => {

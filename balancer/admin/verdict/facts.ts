@@ -10,7 +10,7 @@ import { headroomWarning } from '../../health/outlook.js';
 import type { Planner } from '../../health/planning/planner.js';
 import type { Pool } from '../../proxy/pool.js';
 import { writersFor } from '../../proxy/balance/select.js';
-import type { WriteCounts } from '../../proxy/writes/write-tracker.js';
+import type { WriteCounts } from '../../proxy/writes/followed-ledger.js';
 import type { KnownCapability } from '../../upstream/capabilities.js';
 import type { UpstreamNode } from '../../upstream/node.js';
 import { FORGET_MS } from '../traffic/error-rate.js';

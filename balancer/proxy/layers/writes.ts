@@ -1,9 +1,12 @@
 import { isWrite } from '../../../src/chains/call.js';
 import { refusals, type Refusal } from '../../../src/chains/refusal.js';
-import { isRefusal, respondNow, runTask, type Layer, type Respond } from '../service.js';
+import { discard, isRefusal, respondNow, runTask, type Layer } from '../service.js';
 import type { WriteTracker } from '../writes/write-tracker.js';
 
-/** Has each acknowledged write followed into a block, and holds the reply until then if asked. */
+/**
+ * Has each acknowledged write followed into a block. Its reply waits until it is in the journal, or
+ * until it is confirmed if the client asks for that or the journal cannot be written.
+ */
 export function writes(tracker: WriteTracker): Layer {
   return (next) => (request, respond) => {
     const { call, ledger, trace, awaitsConfirmation } = request;
@@ -14,27 +17,21 @@ export function writes(tracker: WriteTracker): Layer {
     if (tracker.isFullFor(request.client.key)) return respondNow(respond, refusals.tooManyPending);
 
     const sentAt = ledger.view.height;
-    let confirmed: Promise<number | 'lost'> | undefined;
-    const follow =
-      (done: Respond): Respond =>
-      (result) => {
-        if (!isRefusal(result) && result.verdict.outcome === 'good' && result.replica) {
-          trace.transactions = result.verdict.transactions;
-          ledger.pollers.expectBlock(result.replica);
-          confirmed = tracker.follow(request, result.replica, sentAt, next);
-        }
-        done(result);
-      };
-    if (!awaitsConfirmation) return next(request, follow(respond));
-
     return runTask(respond, async (task) => {
-      const result = await task.ask((sent, done: Respond) => next(sent, follow(done)), request);
-      if (isRefusal(result) || result.verdict.outcome !== 'good') return result;
+      const result = await task.ask(next, request);
+      if (isRefusal(result) || result.verdict.outcome !== 'good' || !result.replica) return result;
+      trace.transactions = result.verdict.transactions;
+      ledger.pollers.expectBlock(result.replica);
+      const followed = tracker.follow(request, { node: result.replica.node.name, sentAt }, next);
       const naming = (refusal: Refusal): Refusal => {
+        discard(result);
         const ids = trace.transactions?.join(', ') ?? 'not known';
         return { ...refusal, message: `${refusal.message}. Its transaction id is ${ids}` };
       };
-      const height = confirmed ? await task.wait(confirmed) : refusals.unconfirmed;
+      if (!followed) return awaitsConfirmation ? naming(refusals.unconfirmed) : result;
+      if (!awaitsConfirmation && (await task.wait(followed.saved)) === true) return result;
+
+      const height = await task.wait(followed.outcome());
       if (typeof height === 'number') return { ...result, height };
       if (height === 'lost') return naming(refusals.writeLost);
       // The client has gone, and the audit log should say that the write was taken.

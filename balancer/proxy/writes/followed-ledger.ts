@@ -1,22 +1,30 @@
-import type { WriteLookup } from '../../../src/chains/adapter.js';
 import type { PoolConfig } from '../../../src/config/pool-schema.js';
 import type { Ledger } from '../../consensus/ledger.js';
 import type { Replica } from '../../consensus/replica.js';
-import { writersFor } from '../balance/select.js';
-import { isRefusal, Task, type Service } from '../service.js';
+import { isRefusal, Task } from '../service.js';
+import type { WriteJournal } from './journal.js';
 import type { TrackedWrite } from './tracked-write.js';
+import { WriteFinder } from './write-finder.js';
+
+export interface WriteCounts {
+  /** Each write counts once, though a reorg may have it confirmed again. */
+  confirmed: number;
+  resent: number;
+  lost: number;
+}
 
 export interface Following {
   readonly host: { readonly config: PoolConfig };
-  readonly counts: { confirmed: number; resent: number; lost: number };
-  readonly resend: Service;
-  lookup(): WriteLookup | undefined;
-  /** The write will not be sent again, so its body can go. */
-  forget(write: TrackedWrite): void;
+  readonly counts: WriteCounts;
+  readonly journal: WriteJournal;
+  /** The write will not be sent again. */
+  dropBody(write: TrackedWrite): void;
 }
 
 /** Further behind than this, it is cheaper to look each write up than to read every block. */
 const MAX_BLOCKS_READ = 64;
+/** The same where a look-up would not reach so far back. */
+const MAX_BLOCKS_READ_IF_SHALLOW = 10_000;
 const LOOKUPS_AT_ONCE = 4;
 const LOOKUPS_IN_A_ROUND = 64;
 const ROUND_EVERY_MS = 200;
@@ -36,6 +44,7 @@ export class FollowedLedger {
   readonly lost = new Map<string, TrackedWrite>();
   /** In a served block that is not final yet. Oldest first. */
   private readonly confirmed = new Map<string, TrackedWrite>();
+  private readonly finder: WriteFinder;
   private readTo: number;
   private epoch: number;
   private isReading = false;
@@ -47,37 +56,54 @@ export class FollowedLedger {
     private readonly following: Following,
   ) {
     ({ height: this.readTo, epoch: this.epoch } = ledger.view);
-    ledger.listeners.add(() => this.review());
+    this.finder = new WriteFinder(ledger, following.host);
+    ledger.listeners.add(this.review);
   }
 
   /** Gives the write that is followed, which is an earlier one if the transaction is a repeat. */
-  add(write: TrackedWrite, sentAt: number): TrackedWrite {
-    const known = this.pending.get(write.id) ?? this.confirmed.get(write.id);
+  add(write: TrackedWrite): TrackedWrite {
+    const { pending, lost } = this;
+    const known = pending.get(write.id) ?? this.confirmed.get(write.id);
     if (known) return known;
-    this.readTo = this.pending.size + this.lost.size > 0 ? Math.min(this.readTo, sentAt) : sentAt;
-    this.lost.delete(write.id);
-    this.pending.set(write.id, write);
-    write.checkAt = write.pendingSince + this.checkInterval;
-    this.review();
+    const { sentAt } = write.entry;
+    this.readTo = pending.size + lost.size > 0 ? Math.min(this.readTo, sentAt) : sentAt;
+    lost.delete(write.id);
+    this.makePending(write, this.ledger.clock.now() + this.checkInterval);
     return write;
   }
 
-  review(): void {
-    const { view } = this.ledger;
-    const lookup = this.following.lookup();
-    if (!lookup || view.holders.length === 0) return;
-    if (view.epoch !== this.epoch) void this.recheckConfirmed(lookup);
-    for (const write of this.confirmed.values()) {
-      // Even a final block goes if every node rolls back, but the memory has a bound.
-      const isSafe = write.height + MISSING_FOR_BLOCKS <= view.finalHeight;
-      if (!isSafe && this.confirmed.size <= MAX_CONFIRMED) break;
-      this.confirmed.delete(write.id);
-      this.following.forget(write);
+  /** Takes up writes that nobody followed for a while. Any of them may be in a block by now. */
+  resume(writes: Iterable<TrackedWrite>): void {
+    const lost: TrackedWrite[] = [];
+    for (const write of writes) {
+      if (!write.isLost) this.add(write).checkAt = -Infinity;
+      else if (!this.pending.has(write.id) && !this.confirmed.has(write.id)) lost.push(write);
     }
-    if (!this.isReading && this.readTo < view.height) void this.readBlocks(lookup);
-    const isDue = this.ledger.clock.now() - this.checkedAt >= ROUND_EVERY_MS;
-    if (!this.isChecking && this.pending.size > 0 && isDue) void this.checkOverdue(lookup);
+    for (const write of lost) this.lost.set(write.id, write);
+    void inTurns(lost, (write) => this.confirmIfServed(write));
   }
+
+  /** Stops, and gives up every write that is not final. */
+  release(): TrackedWrite[] {
+    this.ledger.listeners.delete(this.review);
+    const kinds = [this.pending, this.confirmed, this.lost];
+    const writes = kinds.flatMap((kind) => [...kind.values()]);
+    for (const kind of kinds) kind.clear();
+    return writes;
+  }
+
+  readonly review = (): void => {
+    const { view, clock } = this.ledger;
+    if (view.holders.length === 0) return;
+    if (view.epoch !== this.epoch) void this.recheckConfirmed();
+    // Even a final block goes if every node rolls back, but the memory has a bound.
+    const safeHeight = view.finalHeight - MISSING_FOR_BLOCKS;
+    this.forgetOldest(this.confirmed, MAX_CONFIRMED, ({ height }) => height <= safeHeight);
+    this.forgetOldest(this.lost, MAX_LOST, (write) => write.hasExpired(clock.wall()));
+    if (!this.isReading && this.readTo < view.height) void this.readNextBlock();
+    const isDue = clock.now() - this.checkedAt >= ROUND_EVERY_MS;
+    if (!this.isChecking && this.pending.size > 0 && isDue) void this.checkOverdue();
+  };
 
   /** By now a write should be in a block, and that block on a second node. */
   private get checkInterval(): number {
@@ -85,145 +111,90 @@ export class FollowedLedger {
     return Math.min(blockTime + budget, LONGEST_CHECK_INTERVAL_MS);
   }
 
-  /** A node that holds the served block, and costs no fee if there is one. */
-  private witness(): Replica | undefined {
-    const { holders } = this.ledger.view;
-    const own = holders.filter(({ node }) => !node.isThirdParty);
-    const choice = own.length > 0 ? own : holders;
-    return choice[Math.max(0, this.readTo) % choice.length];
+  private forgetOldest(
+    writes: Map<string, TrackedWrite>,
+    limit: number,
+    isOver: (write: TrackedWrite) => boolean,
+  ): void {
+    for (const write of writes.values()) {
+      if (!isOver(write) && writes.size <= limit) return;
+      writes.delete(write.id);
+      this.following.dropBody(write);
+      this.following.journal.remove(write.entry);
+    }
   }
 
-  private async readBlocks(lookup: WriteLookup): Promise<void> {
+  private async readNextBlock(): Promise<void> {
     const { ledger, pending, lost } = this;
-    const { height, epoch } = ledger.view;
-    const witness = this.witness();
-    const isFar = height - this.readTo > MAX_BLOCKS_READ;
-    if (!lookup.transactionsIn || isFar || pending.size + lost.size === 0 || !witness) {
+    const { height } = ledger.view;
+    const lookup = ledger.adapter.writes;
+    const most = lookup?.isShallow ? MAX_BLOCKS_READ_IF_SHALLOW : MAX_BLOCKS_READ;
+    if (!lookup?.transactionsIn || height - this.readTo > most || pending.size + lost.size === 0) {
       for (const write of pending.values()) write.checkAt = -Infinity;
       this.readTo = height;
       return;
     }
     this.isReading = true;
     const block = ++this.readTo;
-    const branch = witness.tip?.ids;
     // Whatever a failure here misses is found when the write is overdue.
-    const ids = await lookup.transactionsIn(witness.node.link, ledger.name, block).catch(() => []);
-    const found = ids.flatMap((id) => pending.get(id) ?? lost.get(id) ?? []);
-    if (found.length > 0 && (await this.isStillServed(witness, branch, block, epoch))) {
-      for (const write of found) this.confirm(write, block);
-    }
+    const found = await this.finder.inBlock(block, (id) => pending.get(id) ?? lost.get(id));
+    for (const write of found) this.confirm(write, block);
     this.isReading = false;
     this.review();
   }
 
-  /** Whether what the node said of a block came from the served branch. */
-  private async isStillServed(
-    replica: Replica,
-    branch: unknown,
-    height: number,
-    epoch: number,
-  ): Promise<boolean> {
-    const { ledger } = this;
-    const isCurrent = await new Promise<boolean>((done) => ledger.pollers.probe(replica, done));
-    const isUnmoved = replica.tip?.ids === branch && ledger.view.epoch === epoch;
-    return isCurrent && isUnmoved && replica.snapshot.verifiedTo >= height;
-  }
-
-  /** `served` if it is confirmed by this, `held` in a pool or a later block, or else `missing`. */
-  private async find(
-    lookup: WriteLookup,
-    replica: Replica,
-    write: TrackedWrite,
-  ): Promise<'served' | 'held' | 'missing'> {
-    const { name, view } = this.ledger;
-    const branch = replica.tip?.ids;
-    const found = await lookup.find(replica.node.link, name, write.id);
-    if (found === undefined) return 'missing';
-    if (found === 'pending' || found > view.height) return 'held';
-    if (!(await this.isStillServed(replica, branch, found, view.epoch))) return 'held';
-    this.confirm(write, found);
-    return 'served';
-  }
-
-  private async checkOverdue(lookup: WriteLookup): Promise<void> {
+  private async checkOverdue(): Promise<void> {
     const now = (this.checkedAt = this.ledger.clock.now());
     const due = [...this.pending.values()].filter(({ checkAt }) => checkAt <= now);
     if (due.length === 0) return;
     this.isChecking = true;
-    const round = due.slice(0, LOOKUPS_IN_A_ROUND);
+    const round = due.sort((a, b) => a.checkAt - b.checkAt || 0).slice(0, LOOKUPS_IN_A_ROUND);
     const missing = new Set<TrackedWrite>();
     await inTurns(round, async (write) => {
       // The longer a write has waited, the less often it is looked for.
       write.checkAt = now + Math.max(this.checkInterval, (now - write.pendingSince) / 8);
-      if (await this.isMissing(lookup, write).catch(() => false)) missing.add(write);
+      const found = await this.finder.anywhere(write);
+      if (found === 'missing') missing.add(write);
       else write.missingSince = undefined;
+      if (typeof found === 'number') this.confirm(write, found);
     });
     // In the order of their acknowledgement, since a later one may depend on an earlier one.
-    for (const write of round) {
-      if (write.state !== 'pending') continue;
-      await (missing.has(write) ? this.recover(write) : this.spread(lookup, write));
-      if (this.pending.has(write.id) && this.hasWaitedTooLong(write)) {
-        this.lose(write, 'no block took it in time');
-      }
+    for (const write of round.sort((a, b) => a.entry.acknowledgedAt - b.entry.acknowledgedAt)) {
+      if (!this.pending.has(write.id)) continue;
+      await (missing.has(write) ? this.recover(write) : this.spread(write));
+      if (this.hasWaitedTooLong(write)) this.lose(write, 'no block took it in time');
     }
     this.isChecking = false;
   }
 
-  /** Whether it is neither in a block nor with any node that could get it into one. */
-  private async isMissing(lookup: WriteLookup, write: TrackedWrite): Promise<boolean> {
-    const { ledger } = this;
-    const writers = writersFor(this.following.host.config, ledger).filter((it) => it.height >= 0);
-    // Any relay may pass it on, and the one that took it knows best.
-    const isRelayed = writers.every(({ writeRole }) => writeRole === 'relay');
-    const keepers =
-      isRelayed && writers.includes(write.taker) ? [write.taker] : writers.slice(0, 4);
-    const witness = this.witness();
-    if (witness && !keepers.includes(witness)) {
-      if ((await this.find(lookup, witness, write)) === 'served') return false;
-    }
-    for (const keeper of keepers) {
-      if ((await this.find(lookup, keeper, write)) !== 'missing') return false;
-    }
-    return keepers.length > 0;
-  }
-
   private async recover(write: TrackedWrite): Promise<void> {
     const { height } = this.ledger.view;
-    const missedFor = height - (write.missingSince ??= height);
+    write.missingSince ??= height;
+    const isOverdue = Math.min(height, this.readTo) - write.missingSince >= MISSING_FOR_BLOCKS;
     if (!write.resendable) {
-      const reason = 'no node holds it, and it cannot safely be sent again';
-      if (missedFor >= MISSING_FOR_BLOCKS) this.lose(write, reason);
-      return;
-    }
-    const wasTaken = await this.resend(write);
-    if (wasTaken === false && missedFor >= MISSING_FOR_BLOCKS) {
+      if (isOverdue) this.lose(write, 'no node holds it, and no signed copy is at hand to send');
+    } else if ((await this.resend(write)) === false && isOverdue) {
       this.lose(write, 'no node holds it, and it was turned down when it was sent again');
     }
   }
 
-  /** A relay that is cut off from its peers holds a write for ever, so another is offered it. */
-  private async spread(lookup: WriteLookup, write: TrackedWrite): Promise<void> {
-    const { ledger, following } = this;
-    if (!write.resendable || write.taker.writeRole !== 'relay') return;
-    const others = writersFor(following.host.config, ledger).filter(
-      (it) => it !== write.taker && !it.node.isThirdParty && ledger.view.holders.includes(it),
-    );
-    const other = others[write.resends % others.length];
-    const found = other && (await this.find(lookup, other, write).catch(() => undefined));
-    if (found === 'missing') await this.resend(write, other);
+  private async spread(write: TrackedWrite): Promise<void> {
+    const other = write.resendable && (await this.finder.relayWithout(write));
+    if (other) await this.resend(write, other);
   }
 
   /** Whether a node took it. Undefined if none could be asked. */
   private async resend(write: TrackedWrite, only?: Replica): Promise<boolean | undefined> {
-    const request = write.resendable?.derive();
-    if (!request) return undefined;
+    const { resendable } = write;
+    if (!resendable) return undefined;
+    const request = resendable.request.derive();
     if (only) request.restriction = { only, taken: new Map(), isBackground: true };
-    const result = await new Task().ask(this.following.resend, request);
+    const result = await new Task().ask(resendable.send, request);
     if (isRefusal(result) || !result.replica) return undefined;
     write.resends++;
     this.following.counts.resent++;
     if (result.verdict.outcome !== 'good') return false;
-    write.taker = result.replica;
+    write.taker = result.replica.node.name;
     write.missingSince = undefined;
     this.ledger.pollers.expectBlock(result.replica);
     return true;
@@ -238,54 +209,60 @@ export class FollowedLedger {
   }
 
   /** The served branch has changed, so each write in a block that was not final is looked up. */
-  private async recheckConfirmed(lookup: WriteLookup): Promise<void> {
+  private async recheckConfirmed(): Promise<void> {
     const { ledger, confirmed } = this;
     const doubted = [...confirmed.values()];
     ({ epoch: this.epoch, height: this.readTo } = ledger.view);
     confirmed.clear();
     for (const write of this.pending.values()) write.checkAt = -Infinity;
-    for (const write of doubted) {
-      Object.assign(write, { state: 'pending', pendingSince: ledger.time.now, checkAt: Infinity });
-      this.pending.set(write.id, write);
-    }
+    for (const write of doubted) this.makePending(write, Infinity);
     await inTurns(doubted, async (write) => {
-      const witness = this.witness();
-      if (witness) await this.find(lookup, witness, write).catch(() => undefined);
+      await this.confirmIfServed(write);
       write.checkAt = -Infinity;
     });
 
-    const dropped = doubted.filter(({ state }) => state !== 'confirmed');
+    const dropped = doubted.filter(({ id }) => this.pending.has(id));
     if (dropped.length === 0) return;
-    const ids = [...new Set(dropped.map(({ requestId }) => requestId))];
+    const ids = [...new Set(dropped.map(({ entry }) => entry.requestId))];
     const more = ids.length > NAMED_IN_AN_EVENT ? ', and more that `chainvane writes` lists' : '';
     const message = `The change of branch dropped ${dropped.length} confirmed writes, which are pending again: requests ${ids.slice(0, NAMED_IN_AN_EVENT).join(', ')}${more}`;
     ledger.record({ kind: 'writes-dropped', message });
   }
 
+  private makePending(write: TrackedWrite, checkAt: number): void {
+    const pendingSince = this.ledger.clock.now();
+    Object.assign(write, { isConfirmed: false, missingSince: undefined, pendingSince, checkAt });
+    this.pending.set(write.id, write);
+  }
+
+  private async confirmIfServed(write: TrackedWrite): Promise<void> {
+    const found = await this.finder.onServedBranch(write);
+    if (typeof found === 'number') this.confirm(write, found);
+  }
+
   private confirm(write: TrackedWrite, height: number): void {
-    const { ledger } = this;
-    if (write.state === 'confirmed') return;
-    if (this.lost.delete(write.id)) {
-      const message = `The write of request ${write.requestId}, which was reported lost, is in block ${height}`;
-      ledger.record({ kind: 'write-found', message });
-    }
-    this.pending.delete(write.id);
-    this.confirmed.set(write.id, write);
+    const { id, isLost, entry } = write;
+    // During the look-up it may have been confirmed, released, or made again by its client.
+    const list = isLost ? this.lost : this.pending;
+    if (list.get(id) !== write) return;
+    list.delete(id);
+    this.confirmed.set(id, write);
     if (write.height < 0) this.following.counts.confirmed++;
-    write.settle(height);
+    write.confirm(height);
+    if (!isLost) return;
+    void this.following.journal.save(write.entry);
+    const message = `The write of request ${entry.requestId}, which was reported lost, is in block ${height}`;
+    this.ledger.record({ kind: 'write-found', message });
   }
 
   private lose(write: TrackedWrite, reason: string): void {
-    const { lost, following } = this;
-    this.pending.delete(write.id);
-    lost.set(write.id, write);
-    if (lost.size > MAX_LOST) lost.delete(lost.keys().next().value as string);
-    write.reason = reason;
-    write.settle('lost');
-    following.forget(write);
+    const { following } = this;
+    if (!this.pending.delete(write.id)) return;
+    this.lost.set(write.id, write);
+    write.lose(reason, this.ledger.record);
+    following.dropBody(write);
     following.counts.lost++;
-    const message = `The write of request ${write.requestId} was acknowledged and is lost: ${reason}`;
-    this.ledger.record({ kind: 'write-lost', message });
+    void following.journal.save(write.entry);
   }
 }
 

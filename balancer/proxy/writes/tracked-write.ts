@@ -1,90 +1,79 @@
-import type { Replica } from '../../consensus/replica.js';
+import type { RecordEvent } from '../../../src/events.js';
 import type { Request } from '../request.js';
+import type { Service } from '../service.js';
+import type { JournalEntry } from './journal.js';
 
-/** What `chainvane writes` shows. It holds no body. */
-export interface WriteStatus {
-  readonly state: 'pending' | 'lost';
-  readonly ledger: string;
-  readonly transaction: string;
-  readonly requestId: string;
-  readonly route: string;
-  readonly client: string | null;
-  /** The node that acknowledged it. */
-  readonly node: string;
-  /** Unix milliseconds. */
-  readonly acknowledgedAt: number;
-  readonly resends: number;
-  /** Why it is held to be lost. */
-  readonly reason: string | null;
+/** What `chainvane writes` shows. */
+export type WriteStatus = JournalEntry & { readonly resends: number };
+
+/** The means to send a signed write again. One that a node signed holds a secret, and has none. */
+export interface Resendable {
+  readonly request: Request;
+  readonly send: Service;
+  readonly bytes: number;
 }
 
-/** What a kept request costs beside its body. */
-const OVERHEAD_BYTES = 2048;
+const LOST_LISTED_MS = 30 * 86_400_000;
 
 /** One transaction that a node has acknowledged. */
 export class TrackedWrite {
-  state: 'pending' | 'confirmed' | 'lost' = 'pending';
   /** The block in which it was last confirmed. */
   height = -1;
-  /** Set for a signed write. One that a node signed holds a secret, and is never kept. */
-  resendable: Request | undefined;
-  readonly bytes: number;
-  readonly owner: string;
-  readonly requestId: string;
-  /** Monotonic. */
-  pendingSince: number;
-  checkAt = Infinity;
+  resendable: Resendable | undefined;
+  /** The name of the node that last took it. */
+  taker: string;
+  /** Monotonic, as `checkAt` is. */
+  pendingSince = 0;
+  checkAt = -Infinity;
   /** The served height when it was first missed by the nodes that should have had it. */
   missingSince: number | undefined;
   resends = 0;
-  reason: string | undefined;
-  private readonly shown: Pick<
-    WriteStatus,
-    'ledger' | 'route' | 'client' | 'node' | 'acknowledgedAt'
-  >;
+  isConfirmed = false;
   private listeners: ((outcome: number | 'lost') => void)[] = [];
 
   constructor(
-    readonly id: string,
-    request: Request,
-    /** The node that last took it. */
-    public taker: Replica,
-    /** How many transactions its request held. */
-    count: number,
+    public entry: JournalEntry,
+    /** The key of the client that it is counted against. */
+    readonly owner = '',
   ) {
-    const { call, ledger, client, trace } = request;
-    const again =
-      call.kind === 'signed-write'
-        ? (call.resend?.(id) ?? (count === 1 ? call : undefined))
-        : undefined;
-    this.resendable = again && request.detach(again);
-    this.bytes = OVERHEAD_BYTES + (call.request.body?.length ?? 0) / count;
-    this.owner = client.key;
-    this.requestId = trace.id;
-    this.pendingSince = ledger.clock.now();
-    this.shown = {
-      ledger: ledger.name,
-      route: call.route,
-      client: client.config?.name ?? null,
-      node: taker.node.name,
-      acknowledgedAt: ledger.clock.wall(),
-    };
+    this.taker = entry.node;
+  }
+
+  get id(): string {
+    return this.entry.transaction;
+  }
+
+  get isLost(): boolean {
+    return this.entry.state === 'lost';
+  }
+
+  get status(): WriteStatus {
+    return { ...this.entry, resends: this.resends };
+  }
+
+  /** A lost write leaves the list in the end. Its event and its audit line remain. */
+  hasExpired(wallTime: number): boolean {
+    return this.isLost && wallTime - this.entry.acknowledgedAt > LOST_LISTED_MS;
   }
 
   outcome(): Promise<number | 'lost'> {
-    if (this.state === 'confirmed') return Promise.resolve(this.height);
+    if (this.isConfirmed || this.isLost) return Promise.resolve(this.isLost ? 'lost' : this.height);
     return new Promise((resolve) => this.listeners.push(resolve));
   }
 
-  settle(outcome: number | 'lost'): void {
-    this.state = outcome === 'lost' ? outcome : 'confirmed';
-    if (outcome !== 'lost') this.height = outcome;
-    for (const listener of this.listeners.splice(0)) listener(outcome);
+  confirm(height: number): void {
+    this.isConfirmed = true;
+    this.height = height;
+    if (this.isLost) this.entry = { ...this.entry, state: 'pending', reason: null };
+    for (const listener of this.listeners.splice(0)) listener(height);
   }
 
-  status(): WriteStatus {
-    const { id: transaction, requestId, resends, reason = null } = this;
-    const state = this.state === 'lost' ? 'lost' : 'pending';
-    return { state, transaction, requestId, ...this.shown, resends, reason };
+  lose(reason: string, record: RecordEvent): void {
+    this.isConfirmed = false;
+    this.entry = { ...this.entry, state: 'lost', reason };
+    const { pool, ledger, requestId } = this.entry;
+    const message = `The write of request ${requestId} was acknowledged and is lost: ${reason}`;
+    record({ kind: 'write-lost', pool, ledger, message });
+    for (const listener of this.listeners.splice(0)) listener('lost');
   }
 }

@@ -16,6 +16,7 @@ const MARGIN_BLOCKS = 10;
 
 /** Finds transactions on any node. Most have no index, so recent blocks are read, each once. */
 export class Transactions implements WriteLookup {
+  readonly isShallow = true;
   private readonly depth: number;
   private readonly blocks: LRUCache<string, Block>;
 
