@@ -20,6 +20,11 @@ pools:
         { path: /cosmos/base/tendermint/v1beta1/node_info, field: application_version.version }
       syncing: { path: /cosmos/base/tendermint/v1beta1/syncing, field: syncing }
       state: { path: /cosmos/bank/v1beta1/params }
+      transaction:
+        sent: tx_response.txhash
+        error: tx_response.code
+        path: '/cosmos/tx/v1beta1/txs/{id}'
+        height: tx_response.height
     heights:
       - { match: 'GET /cosmos/base/tendermint/v1beta1/blocks/:height', fixed: true }
       - { match: 'GET /cosmos/base/tendermint/v1beta1/validatorsets/:height', fixed: true }

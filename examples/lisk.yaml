@@ -17,6 +17,7 @@ pools:
       network: { path: /api/node/info, field: data.networkIdentifier }
       version: { path: /api/node/info, field: data.version }
       syncing: { path: /api/node/info, field: data.syncing }
+      transaction: { sent: data.transactionId, path: '/api/transactions/{id}' }
     heights:
       - { match: GET /api/blocks, query: height, fixed: true }
     pending: [GET /api/node/transactions]

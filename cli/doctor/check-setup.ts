@@ -65,6 +65,15 @@ export function* checkConfig(pool: PoolConfig, seen: Examination): Generator<Fin
     };
   }
 
+  if (!seen.followsWrites) {
+    yield {
+      check: 'unfollowed-writes',
+      nodes: [],
+      message: 'Nothing says how to look a write up, so one that is lost would not be noticed.',
+      advice: pool.chain === 'rest' ? 'Set probes.transaction.' : 'Give the adapter `writes`.',
+    };
+  }
+
   if (seen.nodes.length === 1) {
     yield {
       check: 'single-copy',

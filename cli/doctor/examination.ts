@@ -36,6 +36,8 @@ export interface LedgerFacts {
 export interface Examination {
   readonly nodes: readonly NodeFacts[];
   readonly ledgers: readonly LedgerFacts[];
+  /** Whether its adapter can look a write up. */
+  readonly followsWrites: boolean;
   /** Milliseconds. */
   readonly watched: number;
   /** Unix milliseconds. */

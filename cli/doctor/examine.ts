@@ -60,7 +60,8 @@ export class Examiner {
         await this.findForks(ledger);
         await this.findStranded(ledger);
       }
-      return { nodes, ledgers, watched, endedAt: clock.wall() };
+      const followsWrites = this.adapter.writes !== undefined;
+      return { nodes, ledgers, followsWrites, watched, endedAt: clock.wall() };
     } finally {
       await Promise.all([...this.links.values()].map((link) => link.destroy()));
     }

@@ -15,6 +15,7 @@ const SEVERITIES = {
   'forger-unsure': 'warning',
   'not-ready': 'warning',
   idle: 'warning',
+  'unfollowed-writes': 'warning',
   'single-copy': 'warning',
   clock: 'warning',
   agents: 'warning',

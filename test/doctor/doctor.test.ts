@@ -1,7 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
 import { diagnose } from '../../cli/doctor/diagnose.js';
+import { cosmosApi } from '../../bench/mock-nodes/cosmos-api.js';
+import { examplePool } from '../../bench/mock-nodes/example-pool.js';
 import { evmApi } from '../../bench/mock-nodes/evm-api.js';
 import { startMockNodes } from '../../bench/mock-nodes/mock-node.js';
 import { parseConfig } from '../../src/config/load-config.js';
@@ -143,4 +145,19 @@ it('asks a running balancer about agents, and exits with 1 only for a problem', 
   expect(stopped.code).toBe(1);
   expect(stopped.stderr).toContain('Agents are not checked');
   expect(JSON.parse(stopped.stdout).steps).toMatchObject([{ message: 'c refuses connections.' }]);
+});
+
+it('says when a REST pool cannot follow its writes', async () => {
+  const { main } = new SimulatedChain({ blockTime: BLOCK_TIME, forging: 'manual', height: 50 });
+  const nodes = await startMockNodes(2, main, cosmosApi);
+  onTestFinished(async () => void (await Promise.all(nodes.map((node) => node.stop()))));
+  const pool = examplePool('cosmos.yaml');
+  delete pool.nodes;
+  const advice = async (probes: unknown) =>
+    (await examine(nodes, { ...pool, blockTime, probes })).steps.map((step) => step.advice);
+  const [whole, without] = await Promise.all([
+    advice(pool.probes),
+    advice({ ...(pool.probes as object), transaction: undefined }),
+  ]);
+  expect(without.filter((text) => !whole.includes(text))).toEqual(['Set probes.transaction.']);
 });

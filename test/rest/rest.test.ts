@@ -24,6 +24,7 @@ const liskApi: MockApi = ({ url, method }, { copy, faults }) => {
   const asked = Number(/^\/api\/blocks\?height=(\d+)/.exec(url)?.[1]);
   if (asked <= height) return found([{ header: { id: copy.idOf(asked), height: asked } }]);
   if (method === 'POST') return found({ transactionId: 'ab12' });
+  if (url === '/api/transactions/ab12' && height > 1000) return found({ id: 'ab12' });
   return { status: 404, body: '{"errors":[{"message":"not found"}]}' };
 };
 
@@ -65,6 +66,31 @@ test('Lisk: a write is not replayed, and forked and syncing nodes are set aside'
   nodes[0]!.faults = nodes[1]!.faults = { answer: 'drop' };
   expect((await ask('/api/transactions', { json: {} })).text).toMatch(/outcome .* is unknown/);
   expect(seen).toHaveLength(1);
+});
+
+test('Lisk: a write is followed into a block', async () => {
+  const { ask, forge, balancer } = await startLisk([0, 0]);
+  await ask('/api/transactions', { json: {} });
+  expect(balancer.listWrites()).toMatchObject([{ state: 'pending', transaction: 'ab12' }]);
+  await forge();
+  await expect.poll(() => balancer.listWrites()).toEqual([]);
+});
+
+test('Cosmos: a write is confirmed at its own height, unless it was turned down', async () => {
+  const { ask, forge, balancer, nodes } = await startCosmos([0, 0]);
+  const send = (code: number, headers = {}) => {
+    const body = JSON.stringify({ tx_response: { height: '0', txhash: '1002', code } });
+    for (const node of nodes) {
+      node.api = (request) => (request.method === 'POST' ? { body } : cosmosApi(request, node));
+    }
+    return ask('/cosmos/tx/v1beta1/txs', { json: {}, headers });
+  };
+  await send(13);
+  expect(balancer.listWrites()).toEqual([]);
+  const confirmed = send(0, { 'x-chainvane-wait': 'confirmed' });
+  await expect.poll(() => balancer.listWrites()).toHaveLength(1);
+  await forge(3);
+  expect(await confirmed).toMatchObject({ status: 200, height: 1002 });
 });
 
 test('Cosmos: the height header finds a node with that state', async () => {

@@ -14,7 +14,12 @@ const STARTS_AS_JSON = /^\s*[[{"]/;
 export function judge(call: RestCall, answer: Answer, options: RestOptions): Verdict {
   const json = jsonOf(answer);
   const verdict = verdictOf(call, answer, json !== undefined, options);
-  const { head } = options.probes;
+  const { head, transaction } = options.probes;
+  if (call.kind === 'write' && verdict.outcome === 'good' && transaction) {
+    const id = textAt(json, transaction.sent);
+    const isTaken = id !== undefined && (textAt(json, transaction.error) ?? '0') === '0';
+    return isTaken ? { ...verdict, transactions: [id] } : verdict;
+  }
   const isHead = call.request.url === head.path && json !== undefined;
   if (verdict.outcome !== 'good' || call.kind !== 'read' || !isHead) return verdict;
   const height = toHeight(textAt(json, head.height));

@@ -77,6 +77,19 @@ export const options = {
         network: lookUp.optional().describe('Nodes on another network never serve.'),
         version: lookUp.optional().describe('Shown in status.'),
         syncing: lookUp.optional().describe('True while the node is catching up.'),
+        transaction: z
+          .strictObject({
+            sent: place.describe("Where a write's answer gives the transaction's id."),
+            error: place
+              .optional()
+              .describe('Where it gives anything but 0 if it was turned down.'),
+            path: path.includes('{id}', { error: 'put {id} where the id goes' }),
+            height: place
+              .optional()
+              .describe("Where its block's height is. By default, the node's height is taken."),
+          })
+          .optional()
+          .describe('Finds the transaction `{id}` once it is in a block, so writes are followed.'),
         state: z
           .strictObject({ path })
           .optional()

@@ -59,6 +59,17 @@ export class RestProber {
     throw lacks(answer, probes.blockId.field, 'probes.blockId');
   }
 
+  /** The config describes no pool, so a transaction that is in no block may always be in one. */
+  async find(node: NodeClient, id: string): Promise<number | 'pending'> {
+    const { transaction } = this.options.probes;
+    if (!transaction) return 'pending';
+    const answer = await node.get(transaction.path.replaceAll('{id}', encodeURIComponent(id)));
+    if (answer.status !== 200 || fits(this.options.notFound, answer)) return 'pending';
+    if (!transaction.height) return (await this.head(node)).height;
+    const height = toHeight(textAt(jsonOf(answer), transaction.height)) ?? 0;
+    return height > 0 ? height : 'pending';
+  }
+
   /** Finds the oldest block, or state, that a node keeps. */
   async check(
     node: NodeClient,

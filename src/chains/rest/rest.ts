@@ -17,6 +17,7 @@ export const rest: Chain<typeof options> = {
     const errorBody = JSON.stringify(options.errorBody);
     return {
       finalityDepth: options.finalityDepth,
+      writes: options.probes.transaction && { find: (node, _, id) => prober.find(node, id) },
       identify: (node) => prober.identify(node),
       head: (node, _, known) => prober.head(node, known),
       blockId: (node, _, height) => prober.blockId(node, height),
