@@ -75,6 +75,8 @@ export interface Call {
   /** The answer must be judged, so it is never streamed. */
   whole?: boolean;
 
+  /** A write that no relay would pass on. */
+  needsForger?: boolean;
   /** A write that is harmless to send again. */
   repeatable?: boolean;
   /** For a signed write of several transactions: a call that sends one of them again. */

@@ -28,12 +28,10 @@ test.each([undefined, '', 'deadbeef', `${MAGIC}, ${MAGIC}`])(
 
 test('a guessed magic never reaches 1.4, and a transfer still does', async () => {
   const before = (nodes) => nodes.forEach((node) => (node.magic = 'abcd1234'));
-  const { a, classify, send, roles } = await startAdapter({ before });
+  const { a, classify, send } = await startAdapter({ before });
   const transaction = transfer();
   const submit = (magic = MAGIC) =>
     classify('POST', '/peer/transactions', { transaction }, { magic });
-  expect(submit().code).toBe('needs-magic');
-  await roles();
   const { json, verdict } = await send(submit(), a);
   expect(json).toEqual({ success: true, transactionId: transaction.id });
   expect(verdict.transactions).toEqual([transaction.id]);
@@ -46,6 +44,15 @@ test('a guessed magic never reaches 1.4, and a transfer still does', async () =>
   expect(height.json.height).toBe(100);
   expect(classify('POST', '/peer/blocks', {}, { magic: MAGIC }).code).toBe('needs-magic');
   expect(a.bans).toEqual([]);
+});
+
+test('a pool of followers asks for the magic, once the chain is seen to grow without it', async () => {
+  const { b, c, classify, rolesAfter } = await startAdapter();
+  const submit = () =>
+    classify('POST', '/peer/transactions', { transaction: transfer() }, { magic: MAGIC });
+  expect(submit().needsForger).toBe(true);
+  await rolesAfter(3, 'main', [b, c]);
+  expect(submit().code).toBe('needs-magic');
 });
 
 test('1.3 is not told of a peer, and takes no blocks from clients', async () => {

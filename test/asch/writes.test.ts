@@ -39,6 +39,27 @@ test('transfers across a restart of the forger all confirm', async () => {
   await expect.poll(writes).toEqual([]);
 });
 
+test('a balancer that starts while the forger is down gives no follower a write', async () => {
+  const { a, b, c, ask, transfer } = await startPool({
+    chain: { blockTime: 5000 },
+    before: ([forger]) => forger!.stop(),
+  });
+  const json = { secret: 's', amount: 1, recipientId: 'A1', type: 1, args: [1, 'A1'] };
+  const replies = Promise.all([transfer(1), ask('/api/transactions', { method: 'PUT', json })]);
+  await ask(BALANCE);
+  await a.start();
+  expect((await replies).map((reply) => reply.json.success)).toEqual([true, true]);
+  expect([a.writes.length, b.writes.length, c.writes.length]).toEqual([2, 0, 0]);
+});
+
+test('a batch, which no node passes on, is refused by a pool of followers', async () => {
+  const { b, c, ask, reload, settings } = await startLivePool();
+  const nodes = [b, c].map(({ name, url }) => ({ name, url }));
+  await reload({ pools: { main: { ...settings.pools.main, nodes } } });
+  const reply = await ask('/api/transactions/batch', { method: 'PUT', json: { transactions: [] } });
+  expect([reply.status, reply.json.error]).toEqual([503, expect.stringMatching(/known to forge/)]);
+});
+
 test("a record that died in the forger's pool is reported, and is not signed again", async () => {
   const { a, chain, addNote, writes, eventKinds } = await startPool();
   const { transactionId } = (await addNote('flu')).json;

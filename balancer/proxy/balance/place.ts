@@ -8,6 +8,7 @@ import { isPresent, type Replica } from '../../consensus/replica.js';
 import type { UpstreamNode } from '../../upstream/node.js';
 import type { Requirements } from '../attempt.js';
 import type { Policy } from '../policies/policy.js';
+import type { Request } from '../request.js';
 import { RANKS, select, writersFor, type Choice, type Search } from './select.js';
 import type { Slots } from './slots.js';
 
@@ -64,7 +65,7 @@ export function searchFor(pool: Placer, needs: Requirements, now: number): Searc
   return {
     needs,
     now,
-    writers: writes || call.kind === 'pending' ? writersFor(config, ledger) : undefined,
+    writers: writes || call.kind === 'pending' ? takersOf(config, needs.request) : undefined,
     reserved: own && own.length > 1 ? own.at(-1) : undefined,
     maxInFlight: call.longPoll ? Infinity : cap,
   };
@@ -144,9 +145,14 @@ function isWorthWaiting({ needs, writers }: Search): boolean {
   });
 }
 
-/** Why no node could take a write. */
-export function noWriter(config: PoolConfig, ledger: Ledger): Refusal {
+function takersOf(config: PoolConfig, { call, ledger }: Request): Replica[] {
   const writers = writersFor(config, ledger);
+  return call.needsForger ? writers.filter(({ writeRole }) => writeRole === 'forger') : writers;
+}
+
+/** Why no node could take a write. */
+export function noWriter(config: PoolConfig, request: Request): Refusal {
+  const writers = takersOf(config, request);
   const causes = writers.map(({ node, absence, quarantine, height }) => {
     if (node.drained) return 'drained';
     if (absence) return absence.state === 'down' ? 'down' : 'starting';

@@ -108,7 +108,7 @@ export class Wait implements Waiter {
     this.leave();
     if (trace.attempts.length === 0) trace.fruitless = { needed, setAside, fleet: snapshot };
     if (reason === 'room') this.respond(refusals.overloaded);
-    else if (reason === 'writer') this.respond(noWriter(this.pool.config, ledger));
+    else if (reason === 'writer') this.respond(noWriter(this.pool.config, request));
     else {
       const isBehind = usable.length > 0 && usable.every((it) => it.snapshot.verifiedTo < needed);
       this.respond(isBehind ? refusals.behind : refusals.noNode);

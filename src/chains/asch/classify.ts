@@ -47,7 +47,10 @@ export function classify(
     exposes: builtIn?.isRaw ? chain?.prefixes.map((prefix) => `${prefix}/`) : undefined,
     builtIn,
   };
-  if (builtIn?.partial) call.resend = (id) => resendFromBatch(call, id);
+  if (builtIn?.partial) {
+    call.needsForger = true;
+    call.resend = (id) => resendFromBatch(call, id);
+  }
 
   if (!MAIN_API.test(path)) markAsWebContent(call, path, isGet);
   if (request.method === 'OPTIONS' && call.kind !== 'denied') {

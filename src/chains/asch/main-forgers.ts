@@ -7,6 +7,8 @@ interface Status {
   readonly key: string | undefined;
   /** The tip whose delegate it was last asked about. Undefined once it may have restarted. */
   checkedTip: string | undefined;
+  /** Its height when it was first asked. */
+  readonly firstHeight: number;
   isUp: boolean;
 }
 
@@ -18,10 +20,17 @@ export class MainForgers {
   private readonly nodes = new Map<string, Status>();
   /** The newest block that is known to come from a key in the pool. */
   private lastForged: number | undefined;
+  /** The nodes that have not answered yet, and so may hold keys. */
+  private readonly unasked = new Set<string>();
+  private hasGrown = false;
 
-  /** Whether a node of the pool forges, or has done. */
-  get isAnyKnown(): boolean {
-    return this.lastForged !== undefined;
+  /** Whether the chain has been seen to grow, and never by a node of the pool. */
+  get areOutside(): boolean {
+    return this.hasGrown && this.lastForged === undefined;
+  }
+
+  expect(node: string): void {
+    if (!this.nodes.has(node)) this.unasked.add(node);
   }
 
   isForger(node: string): boolean {
@@ -30,11 +39,14 @@ export class MainForgers {
 
   /**
    * Whether the pool's forgers are gone, and nobody else has added to the chain since. One more
-   * block proves nothing, as a forger may have made it just before it stopped.
+   * block proves nothing, as a forger may have made it just before it stopped. Until one is known,
+   * any node that has not answered may be it.
    */
   areAllGone(height: number): boolean {
-    const isAnyUp = [...this.nodes.values()].some(({ key, isUp }) => isUp && key !== undefined);
-    return !isAnyUp && this.lastForged !== undefined && height <= this.lastForged + 1;
+    if (this.lastForged === undefined) return this.unasked.size > 0 && !this.hasGrown;
+    if (height > this.lastForged + 1) return false;
+    for (const { key, isUp } of this.nodes.values()) if (isUp && key !== undefined) return false;
+    return true;
   }
 
   lost(node: string): void {
@@ -49,7 +61,7 @@ export class MainForgers {
   }
 
   async check(node: NodeClient, { id, height, generator }: MainHead): Promise<void> {
-    const { key: earlier, checkedTip } = this.nodes.get(node.name) ?? {};
+    const { key: earlier, checkedTip, firstHeight = height } = this.nodes.get(node.name) ?? {};
     if (checkedTip === id) return;
     let key: string | undefined;
     if (await holdsKey(node, generator)) {
@@ -59,7 +71,9 @@ export class MainForgers {
       // With delegates on several nodes, this one's last block may be a round ago.
       key = earlier;
     }
-    this.nodes.set(node.name, { key, checkedTip: id, isUp: true });
+    this.nodes.set(node.name, { key, checkedTip: id, firstHeight, isUp: true });
+    this.unasked.delete(node.name);
+    this.hasGrown ||= height > firstHeight + 1;
   }
 }
 

@@ -70,13 +70,18 @@ function withoutMagic(call: AschCall, mainForgers: MainForgers): AschCall | Refu
   }
   // A batch is not broadcast, so it reaches a block only through a forger of this pool.
   const isTooLarge = (call.request.body?.length ?? 0) > MAX_TRANSACTION_BYTES;
-  if (call.route !== SUBMIT || !mainForgers.isAnyKnown || isTooLarge) return needsMagic;
+  if (call.route !== SUBMIT || mainForgers.areOutside || isTooLarge) return needsMagic;
   const transaction = bodyField(call.request, 'transaction');
   if (typeof transaction !== 'object' || transaction === null) {
     const answer = jsonAnswer(200, { success: false, error: 'Invalid transaction body' });
     return { ...call, answer };
   }
-  return { ...call, request: batchOfOne(call.request, transaction), sentAsBatch: true };
+  return {
+    ...call,
+    request: batchOfOne(call.request, transaction),
+    sentAsBatch: true,
+    needsForger: true,
+  };
 }
 
 function wrongNetwork(expected: string, received: unknown, isGuess: boolean): Answer {

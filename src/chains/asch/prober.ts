@@ -100,6 +100,7 @@ export class AschProber implements WriteLookup {
   }
 
   private async mainHead(node: NodeClient, known?: Head): Promise<Head> {
+    this.mainForgers.expect(node.name);
     try {
       const head = await this.main.head(node, known);
       this.mainTips.set(node.name, head);
