@@ -1,3 +1,4 @@
+import { send } from './evm-chain.js';
 import type { MockAnswer, MockNode, MockRequest } from './mock-node.js';
 
 export const TENDERMINT = '/cosmos/base/tendermint/v1beta1';
@@ -44,10 +45,13 @@ function balance({ headers }: MockRequest, node: MockNode): MockAnswer {
   return { ...answer, height, headers: { 'grpc-metadata-x-cosmos-block-height': amount } };
 }
 
-/** The transaction whose hash is a height, in decimal, is in that block. */
+/** Beside those that were sent, the transaction whose hash is a height is in that block. */
 function transaction(hash: string, { copy, limits }: MockNode): MockAnswer {
-  const isKept = Number(hash) >= (limits.keepsFrom?.blocks ?? 0) && Number(hash) <= copy.height;
-  return isKept ? json({ tx_response: { height: hash } }) : failure(404, 5, 'tx not found');
+  const height = copy.ledger.transactions.get(hash)?.height ?? Number(hash);
+  const isKept = height >= (limits.keepsFrom?.blocks ?? 0) && height <= copy.height;
+  return isKept
+    ? json({ tx_response: { height: String(height) } })
+    : failure(404, 5, 'tx not found');
 }
 
 /** The routes of the Cosmos SDK's REST API that examples/cosmos.yaml relies on. */
@@ -63,6 +67,8 @@ export function cosmosApi(request: MockRequest, node: MockNode): MockAnswer {
   if (url.startsWith('/cosmos/bank/')) return balance(request, node);
   const [, hash] = url.split('/cosmos/tx/v1beta1/txs/');
   if (hash) return transaction(hash, node);
-  if (method === 'POST') return json({ tx_response: { code: 0 } });
+  if (method === 'POST') {
+    return json({ tx_response: { height: '0', txhash: send(node.copy, request.body), code: 0 } });
+  }
   return failure(501, 12, 'Not Implemented');
 }

@@ -67,5 +67,10 @@ const BALANCES = [
 export const cosmosWorkload: Workload = {
   cached: [get(`${TENDERMINT}/blocks/latest`), get(`${TENDERMINT}/blocks/1`, { isFixed: true })],
   uncached: (random) => sometimesSlow(pick(BALANCES, random), random),
-  write: (_, tag) => ({ ...get('/cosmos/tx/v1beta1/txs'), method: 'POST', body: `applied:${tag}` }),
+  write: (_, tag) => ({
+    ...get('/cosmos/tx/v1beta1/txs'),
+    method: 'POST',
+    body: `applied:${tag}`,
+    idOf: (body) => /"txhash":"(\w+)"/.exec(body)?.[1],
+  }),
 };
