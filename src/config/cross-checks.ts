@@ -31,7 +31,7 @@ export function* crossCheck(config: Config): Generator<ConfigProblem> {
   yield* checkDenials(config);
 }
 
-function* checkPools({ pools }: Config): Generator<ConfigProblem> {
+function* checkPools({ pools, clients }: Config): Generator<ConfigProblem> {
   if (Object.keys(pools).length === 0) yield { path: ['pools'], message: 'add at least one pool' };
   const taken = new Set<string>();
   const places = new Set<string>();
@@ -46,10 +46,17 @@ function* checkPools({ pools }: Config): Generator<ConfigProblem> {
       if (taken.has(name)) yield { path, message: `another node is named "${name}": rename one` };
       taken.add(name);
     }
-    for (const writer of Object.values(pool.writers ?? {}).flat() as string[]) {
-      if (names.includes(writer) || pool.discover) continue;
-      const message = `"${writer}" is no node of this pool. ${suggest(writer, names)}`;
-      yield { path: ['pools', poolName, 'writers'], message };
+    const { writers = {}, wallets = {} } = pool as typeof pool & { wallets?: object };
+    for (const [key, named] of Object.entries({ writers, wallets })) {
+      for (const name of Object.values(named).flat() as string[]) {
+        if (names.includes(name) || pool.discover) continue;
+        const message = `"${name}" is no node of this pool. ${suggest(name, names)}`;
+        yield { path: ['pools', poolName, key], message };
+      }
+    }
+    if (Object.keys(wallets).length > 0 && !clients) {
+      const message = 'would let any caller spend their coins, so set clients too';
+      yield { path: ['pools', poolName, 'wallets'], message };
     }
     const place = `${pool.host ?? ''}${pool.prefix ?? (pool.host ? '' : `/${poolName}`)}`;
     if (places.has(place)) {

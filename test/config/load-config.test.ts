@@ -31,6 +31,11 @@ test.each([
   ],
   [`${POOL}    blockTime: 10`, 'c.yaml:6: pools.main.blockTime: write a duration with its unit'],
   [`${POOL}    writers: [b]`, 'c.yaml:6: pools.main.writers: "b" is no node of this pool'],
+  [`${POOL.replace('asch', 'bitcoin')}    wallets: { hot: b }`, 'wallets: "b" is no node'],
+  [
+    `${POOL.replace('asch', 'bitcoin')}    wallets: { hot: a }`,
+    'wallets: would let any caller spend',
+  ],
   [
     `${POOL}      - { name: a, url: "http://127.0.0.1:1" }`,
     'c.yaml:6: pools.main.nodes.1.name: another node',
