@@ -37,6 +37,8 @@ export const esplora = {
   options: {},
   create: ({ routes }) => ({
     finalityDepth: 6,
+    // Blocks are mined, so an hour without one is no halt.
+    hasRandomGaps: true,
 
     // The first block tells one network from another.
     identify: async (node) => ({ network: await ask(node, '/block-height/0') }),

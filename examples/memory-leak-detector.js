@@ -7,6 +7,7 @@
 
 /** @import { CreateHealthModule, LoadSample } from 'chainvane/health' */
 
+/** Agents send one sample a second. */
 const WINDOW = 60;
 
 /** @type {CreateHealthModule} */

@@ -1,6 +1,7 @@
 import { field } from '../../src/chains/answer.js';
 import { isHash, toQuantity } from '../../src/chains/evm/block-ref.js';
 import type { HistoryKind } from '../../src/chains/evm/methods.js';
+import { SHOW_SETTING } from '../../src/chains/evm/node-traits.js';
 import {
   blockAt,
   EMITTERS,
@@ -26,6 +27,7 @@ interface Said {
   readonly height?: number;
 }
 
+const SETTING = `0x${'0'.repeat(256)}`;
 const NULL: Said = { result: null };
 const failure = (message: string, code = -32000): Said => ({ error: { code, message } });
 
@@ -116,8 +118,9 @@ function run({ method, params: [first, second, third] }: Asked, node: MockNode):
       return ofBlock(first, node, 'logs', (height) => [receiptAt(copy, height)]);
     case 'eth_getBalance':
     case 'eth_getTransactionCount':
-    case 'eth_call':
       return state(second, node);
+    case 'eth_call':
+      return field(first, 'data') === SHOW_SETTING ? { result: SETTING } : state(second, node);
     case 'eth_getProof':
       return state(third, node, true);
     case 'debug_traceBlockByNumber':

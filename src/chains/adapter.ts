@@ -129,8 +129,8 @@ export interface Verdict {
   readonly suspects?: Capability;
   /** The ids of the transactions that the node took, which the balancer follows into a block. */
   readonly transactions?: readonly string[];
-  /** A key that this node now knows: see `Call.session` and `Call.about`. */
-  readonly claims?: string;
+  /** The keys that this node now knows: see `Call.session` and `Call.about`. */
+  readonly claims?: string | readonly string[];
   /** Given to the client in place of the node's own answer. */
   readonly answer?: Answer;
 }

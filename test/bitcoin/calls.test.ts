@@ -83,11 +83,9 @@ describe('routing', () => {
     const { call, ok } = setUp();
     expect(call('getrawtransaction', [TXID]).feature).toBe('txindex');
     expect(call('getrawtransaction', [TXID, 0, HASH]).feature).not.toBe('txindex');
-    ok(call('sendrawtransaction', ['00']), TXID);
-    expect(call('getrawtransaction', [TXID])).toMatchObject({
-      feature: 'getrawtransaction',
-      about: TXID,
-    });
+    const { claims } = ok(call('sendrawtransaction', ['00']), TXID);
+    expect(call('getrawtransaction', [TXID]).feature).toBe('getrawtransaction');
+    expect(claims).toContain(call('getrawtransaction', [TXID]).about);
   });
 
   it.each([
@@ -187,6 +185,7 @@ describe('answers', () => {
     ['getdeploymentinfo', -32601, 'Method not found', 'unsupported'],
     ['getrawtransaction', -5, 'No such mempool transaction. Use -txindex', 'unsupported'],
     ['getrawtransaction', -5, 'No such mempool or blockchain transaction.', 'not-found'],
+    ['sendrawtransaction', -25, 'bad-txns-inputs-missingorspent', 'unsupported'],
     ['sendrawtransaction', -26, 'mempool full', 'node-error'],
     ['sendrawtransaction', -22, 'TX decode failed', 'caller-fault'],
   ])('judges %s with %i %s as %s', (method, code, message, outcome) => {
@@ -198,6 +197,12 @@ describe('answers', () => {
     const { adapter, call } = setUp();
     const answer = { status, headers: [], body: Buffer.from('Work queue depth exceeded') };
     expect(adapter.judge(call('sendrawtransaction', ['00']), answer, 'a').outcome).toBe('refused');
+  });
+
+  it("does not take a gateway's 503 to mean that a wallet spent nothing", () => {
+    const { adapter, call } = setUp({ wallets: { hot: 'b' } });
+    const answer = { status: 503, headers: [], body: Buffer.from('upstream reset') };
+    expect(adapter.judge(call('sendtoaddress'), answer, 'b').outcome).toBe('node-fault');
   });
 
   it('follows what was broadcast, and nothing else', () => {
@@ -222,5 +227,8 @@ it('waits for a block without asking a node, and gives the tip when the time is 
     expect(reply).toEqual({ result: { hash: TXID, height: 8 }, error: null, id: 1 });
   }
   expect(listeners.size).toBe(0);
+  const endless = wait('waitforblockheight', [9]);
+  clock.advance(50_000);
+  expect(await endless).toMatchObject({ result: null, error: { code: -32002 } });
   expect(await wait('waitforblock', ['x'])).toMatchObject({ error: { code: -32602 } });
 });

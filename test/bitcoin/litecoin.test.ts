@@ -75,11 +75,19 @@ it('finds the one node that has an index, and the mempool when none has', async 
     b: [],
     c: ['-txindex', '-blockfilterindex'],
   });
-  const { rpc, stateOf } = await front(network);
+  // Without an index, a node finds a transaction only by its unspent outputs.
+  const spent = spend(network.coins.pop()!);
+  for (const { hex } of [spent, spend(spent.coins[0]!)]) {
+    await network.node('a').call('sendrawtransaction', hex);
+  }
+  await network.mine(network.node('a'));
+  await network.untilAgreed(network.nodes);
+  const { rpc, stateOf } = await front(network, { cache: false });
   const { txid } = network.coins[0]!;
   for (let height = 1; height <= 20; height++) {
     expect((await rpc('getrawtransaction', [txid, 1])).result.txid).toBe(txid);
     const hash = (await rpc('getblockhash', [height])).result;
+    expect((await rpc('gettxoutproof', [[spent.txid]])).error).toBeNull();
     expect((await rpc('getblockfilter', [hash])).result).toHaveProperty('filter');
   }
 
@@ -88,6 +96,21 @@ it('finds the one node that has an index, and the mempool when none has', async 
   const pooled = spend(network.coins.pop()!);
   for (const name of ['a', 'b']) await network.node(name).call('sendrawtransaction', pooled.hex);
   expect((await rpc('getrawtransaction', [pooled.txid])).result).toBe(pooled.hex);
+});
+
+it('shows a send in the mempool, and takes its child, before it has spread', async (context) => {
+  const network = await startNetwork(context);
+  const { rpc } = await front(network);
+  for (const node of network.nodes) await network.isolate(node);
+  let coin = network.coins.pop()!;
+  for (let turn = 0; turn < 8; turn++) {
+    const sent = spend(coin);
+    expect((await rpc('sendrawtransaction', [sent.hex])).result).toBe(sent.txid);
+    expect((await rpc('getrawmempool')).result).toContain(sent.txid);
+    expect((await rpc('gettxout', [coin.txid, coin.index])).result).toBeNull();
+    expect((await rpc('gettxout', [sent.txid, 0])).result).not.toBeNull();
+    coin = sent.coins[0]!;
+  }
 });
 
 it('keeps 300 callers at once within the work queues', async (context) => {

@@ -22,6 +22,14 @@ test('filters reach their own node, even when nodes give out the same id', async
   }
 });
 
+test('a node that gives no id for a filter is passed over', async () => {
+  const { rpc, stub, nodes } = await startEvmPool([0, 0]);
+  stub('eth_newFilter', (_, node) => ({ result: node === nodes[0] ? null : '0x7' }));
+  for (const { result } of await times(8, () => rpc('eth_newFilter', {}))) {
+    expect(result).toMatch(/^0x\w{16}7$/);
+  }
+});
+
 /** A filter that, like a real one, gives each block once. */
 async function startFilter(kind: 'Filter' | 'BlockFilter') {
   const pool = await startEvmPool([0, 0, 0]);

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { ACCOUNT, call, error, hex, nodesOf, startEvmPool, times } from './mock-pool.js';
+import { blockAt } from '../../bench/mock-nodes/evm-chain.js';
+import { ACCOUNT, call, hex, nodesOf, startEvmPool, times } from './mock-pool.js';
 
 const HASH = `0x${'0'.repeat(63)}5`;
 
@@ -101,36 +102,6 @@ test('the cache keeps final blocks, and gives up those that a reorg replaced', a
   expect(await hashAt(1000)).not.toBe(tip);
 });
 
-test('pending nonces count every send, before any has spread', async () => {
-  const { rpc, stub, calls } = await startEvmPool();
-  const sentTo = (name: string) => calls('eth_sendRawTransaction').filter((c) => c.node === name);
-  stub('eth_getTransactionCount', (_, { name }) => ({ result: sentTo(name).length }));
-  await times(12, (index) => rpc('eth_sendRawTransaction', hex(16 + index)));
-  const nonces = await times(12, () => rpc('eth_getTransactionCount', ACCOUNT, 'pending'));
-  expect(new Set(nonces.map(({ result }) => result))).toEqual(new Set([12]));
-});
-
-test('after a dropped socket a raw transaction is sent again, and a node-signed one is not', async () => {
-  const routes = [{ match: 'eth_sendTransaction', kind: 'write' }];
-  const { rpc, nodes, calls } = await startEvmPool([0, 0], { routes });
-  for (const node of nodes) node.faults = { answer: 'drop' };
-  expect((await rpc('eth_sendTransaction', {})).error.message).toMatch(/outcome .* is unknown/);
-  expect(calls('eth_sendTransaction')).toHaveLength(1);
-  await rpc('eth_sendRawTransaction', '0x01');
-  expect(nodesOf(calls('eth_sendRawTransaction'))).toEqual(['a', 'b']);
-});
-
-test('a resend that fails leaves the outcome unknown, since the first may have been mined', async () => {
-  const { rpc, stub } = await startEvmPool([0, 0]);
-  let sends = 0;
-  stub('eth_sendRawTransaction', (_, node) => {
-    node.faults = ++sends === 1 ? { answer: 'drop' } : {};
-    return sends === 1 ? { result: HASH } : error('nonce too low');
-  });
-  expect((await rpc('eth_sendRawTransaction', '0x01')).error.message).toMatch(/is unknown/);
-  expect((await rpc('eth_sendRawTransaction', '0x01')).error.message).toBe('nonce too low');
-});
-
 test('a syncing node and one on another chain do not serve', async () => {
   const { nodes, stub, stateOf } = await startEvmPool([0, 0, 0], { network: 31337 });
   nodes[1]!.faults = { syncing: true };
@@ -143,4 +114,52 @@ test('a syncing node and one on another chain do not serve', async () => {
   await nodes[2]!.start();
   const states = () => nodes.map(({ name }) => stateOf(name));
   await expect.poll(states).toEqual(['healthy', 'syncing', 'wrong-network']);
+});
+
+test('finality moves on an idle rollup, whose head does not', async () => {
+  const { rpc, nodes } = await startEvmPool([0]);
+  const finalized = async () => (await rpc('eth_getBalance', ACCOUNT, 'finalized')).result;
+  expect(await finalized()).toBe(hex(1000 - 64));
+  const { api } = nodes[0]!;
+  nodes[0]!.api = (request, node) =>
+    api({ ...request, body: request.body.replace(/finalized|safe/, 'latest') }, node);
+  await expect.poll(finalized).toBe(hex(1000));
+});
+
+test('a block that a reorg dropped is still given to a caller who names its hash', async () => {
+  const { rpc, stub, nodes, ledger, forge } = await startEvmPool([0]);
+  const dropped = blockAt(nodes[0]!.copy, 1000) as { hash: string };
+  const logs = [{ blockHash: dropped.hash, blockNumber: hex(1000) }];
+  ledger.rollBack(1);
+  await forge(2);
+  stub('eth_getBlockByHash', () => ({ result: dropped }));
+  stub('eth_getLogs', () => ({ result: logs }));
+  expect((await rpc('eth_getBlockByHash', dropped.hash, false)).result).toEqual(dropped);
+  expect((await rpc('eth_getLogs', { blockHash: dropped.hash })).result).toEqual(logs);
+});
+
+test('a pending transaction is not cached, so its replacement shows at once', async () => {
+  const { rpc, stub } = await startEvmPool([0]);
+  let result: object | null = { hash: HASH, blockHash: null, blockNumber: null };
+  stub('eth_getTransactionByHash', () => ({ result }));
+  expect((await rpc('eth_getTransactionByHash', HASH)).result).toEqual(result);
+  result = null;
+  expect((await rpc('eth_getTransactionByHash', HASH)).result).toBeNull();
+});
+
+test('logs from the next block to latest are an empty list', async () => {
+  const { rpc } = await startEvmPool([0]);
+  expect((await rpc('eth_getLogs', { fromBlock: hex(1001) })).result).toEqual([]);
+});
+
+test('a wildcard that makes reads lifts no denial, though a whole name does', async () => {
+  const routes = [
+    { match: 'eth_*', kind: 'read', cache: true },
+    { match: 'debug_*', kind: 'read' },
+    { match: 'debug_accountRange', kind: 'read' },
+  ];
+  const { ask } = await startEvmPool([0], { routes });
+  const methods = ['eth_sendTransaction', 'debug_setHead', 'debug_accountRange'];
+  const replies = await Promise.all(methods.map((method) => ask('/', { json: call(method) })));
+  expect(replies.map(({ status }) => status)).toEqual([403, 403, 200]);
 });

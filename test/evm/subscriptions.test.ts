@@ -6,7 +6,7 @@ import { EMITTERS } from '../../bench/mock-nodes/evm-chain.js';
 import { jsonAnswer } from '../../src/chains/answer.js';
 import { BlockFollower } from '../../src/chains/evm/subscriptions/block-follower.js';
 import { ManualClock } from '../support/manual-clock.js';
-import { call, connect, hex, startEvmPool } from './mock-pool.js';
+import { call, connect, error, hex, startEvmPool } from './mock-pool.js';
 
 const range = (from: number, to: number) =>
   Array.from({ length: to - from + 1 }, (_, index) => hex(from + index));
@@ -75,7 +75,7 @@ test('a subscription whose logs no node will give ends with an error, and others
 
 test('a block that stays unreadable ends the walk, and does not stall it', async () => {
   const clock = new ManualClock();
-  let [served, wake, failedAt] = [{ height: 1, id: 'a' }, () => {}, 0];
+  let [served, wake, failure] = [{ height: 1, id: 'a' }, () => {}, ''];
   const feed = {
     served: () => served,
     onServed: (listener: () => void) => ((wake = listener), () => {}),
@@ -86,12 +86,12 @@ test('a block that stays unreadable ends the walk, and does not stall it', async
   new BlockFollower(feed, clock, 10, {
     read: () => '',
     added() {},
-    failed: (at) => (failedAt = at),
+    failed: (reason) => (failure = reason),
   });
   served = { height: 2, id: 'b' };
   wake();
-  for (; !failedAt && clock.now() < 60_000; clock.advance(250)) await setImmediate();
-  expect([failedAt, clock.now()]).toEqual([2, 30_250]);
+  for (; !failure && clock.now() < 60_000; clock.advance(250)) await setImmediate();
+  expect([failure, clock.now()]).toEqual(['No node would give block 2', 30_250]);
 });
 
 test('a reorg removes logs for those who saw them, and announces the new branch', async () => {
@@ -115,6 +115,37 @@ test('a reorg removes logs for those who saw them, and announces the new branch'
     .toEqual([1, 2, 3, 2, 3, 4]);
   expect(early.results()[3].blockHash).toBe(early.results()[2].blockHash);
   expect(heads.results()[3].parentHash).toBe(heads.results()[0].hash);
+});
+
+test('a reorg from before the first subscription closes the socket, and leaves no gap', async () => {
+  const { url, ledger, forge } = await startEvmPool([0]);
+  const client = await connect(url);
+  const heads = await client.subscribe('newHeads');
+  ledger.rollBack(1);
+  await forge(2);
+  await expect.poll(() => heads.results().map((head) => head.number)).toEqual(range(1000, 1001));
+  const closed = once(client.socket, 'close');
+  ledger.rollBack(5);
+  await forge(6);
+  expect((await closed).map(String)).toEqual(['1011', expect.stringContaining('reorg')]);
+});
+
+test('logs that a node has not indexed yet are read from the receipts', async () => {
+  const { url, stub, forge } = await startEvmPool([0]);
+  stub('eth_getLogs', () => ({ result: [] }));
+  const logs = await (await connect(url)).subscribe('logs', { address: EMITTERS[0] });
+  await forge(2);
+  await expect.poll(() => logs.results().map((log) => log.blockNumber)).toEqual(range(1001, 1002));
+});
+
+test('a pending filter outlives a rate limit, and so loses nothing', async () => {
+  const { url, stub } = await startEvmPool([0]);
+  let made = 0;
+  const said = [error('rate limit exceeded'), { result: ['0x01'] }];
+  stub('eth_newPendingTransactionFilter', () => ({ result: hex(++made) }));
+  stub('eth_getFilterChanges', ([id]) => (id === '0x1' && said.shift()) || { result: [] });
+  const pending = await (await connect(url)).subscribe('newPendingTransactions');
+  await expect.poll(pending.results).toEqual(['0x01']);
 });
 
 test('subscribers share one fetch, whatever the rules for clients, until the last one leaves', async () => {

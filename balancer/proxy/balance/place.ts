@@ -86,7 +86,7 @@ export function place(pool: Placer, search: Search): Choice | WaitReason | 'exha
   }
   if (call.kind === 'read' && needs.needed > height) ledger.raiseTo(needs.needed);
 
-  if (call.about !== undefined && !needs.tried) {
+  if (call.about !== undefined && !needs.tried && !restriction?.only) {
     const knower = claims.get(ledger, call.about);
     const choice = knower?.isInService ? select([knower], search, policy, 0) : undefined;
     if (choice === 'full') return 'room';

@@ -144,7 +144,8 @@ class Attempts {
     if (outcome === 'good' || outcome === 'not-found' || outcome === 'caller-fault') {
       replica.breaker.succeeded();
       replica.routeBreakers.succeeded(call.route);
-      if (claims !== undefined) this.context.pool.claims.set(claims, replica.node);
+      if (claims)
+        for (const key of [claims].flat()) this.context.pool.claims.set(key, replica.node);
       return this.finish(response);
     }
 

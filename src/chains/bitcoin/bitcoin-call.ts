@@ -1,5 +1,6 @@
 import type { LRUCache } from 'lru-cache';
 import type { RpcCall } from '../jsonrpc/index.js';
+import type { Mempool } from '../mempool.js';
 
 export interface BitcoinCall extends RpcCall {
   /** The hash in the request fixes every byte of the result, on any branch and for ever. */
@@ -10,9 +11,11 @@ export interface BitcoinCall extends RpcCall {
 export interface Hints {
   /** The heights of block hashes, which tell whether a pruned node still has the block. */
   readonly heights: LRUCache<string, number>;
-  /** Transactions sent through here, which may not have reached a node with an index yet. */
-  readonly sent: LRUCache<string, true>;
+  readonly mempool: Mempool;
 }
+
+/** A call's leading parameters, by name. */
+export type Params = Partial<Record<string, unknown>>;
 
 export const isHash = (value: unknown): value is string =>
   typeof value === 'string' && /^[\da-f]{64}$/i.test(value);
@@ -22,12 +25,10 @@ export const isHeight = (value: unknown): value is number =>
 
 /** The error codes of Bitcoin Core's `rpc/protocol.h` that matter here. */
 export const errors = {
-  miscellaneous: -1,
   notFound: -5,
   invalidParameter: -8,
   notConnected: -9,
   inInitialDownload: -10,
-  walletNotFound: -18,
   walletNotSpecified: -19,
   verifyFailed: -25,
   verifyRejected: -26,

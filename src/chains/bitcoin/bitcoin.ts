@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { count, name } from '../../config/values.js';
 import type { Chain } from '../adapter.js';
 import { judgeRpcStart, refuseRpc, replyOf, rpcPacking } from '../jsonrpc/index.js';
+import { Mempool } from '../mempool.js';
 import type { BitcoinCall, Hints } from './bitcoin-call.js';
 import { BlockWaits } from './block-waits.js';
 import { classify, type ClassifySettings } from './classify.js';
@@ -11,13 +12,15 @@ import { BLOCKS } from './methods.js';
 import { blockId, checkCapability, head, identify } from './prober.js';
 import { Transactions } from './transactions.js';
 
-const HINTS_KEPT = 10_000;
+const HEIGHTS_KEPT = 10_000;
 
 const options = {
   wallets: z
     .record(z.string(), name)
     .default({})
-    .describe('The wallets that clients may use, each with the node that holds it.'),
+    .describe(
+      'The wallets that clients may use, each with the node that holds it. It needs `clients`.',
+    ),
   maxBatch: count.default(1000).describe('The most calls in one batch.'),
   finalityDepth: count.default(100).describe('The deepest reorg expected.'),
 };
@@ -31,8 +34,8 @@ export const bitcoin: Chain<typeof options> = {
   historyKinds: [BLOCKS],
   create({ routes, options, feed, clock }) {
     const hints: Hints = {
-      heights: new LRUCache({ max: HINTS_KEPT }),
-      sent: new LRUCache({ max: HINTS_KEPT }),
+      heights: new LRUCache({ max: HEIGHTS_KEPT }),
+      mempool: new Mempool(feed, clock),
     };
     const settings: ClassifySettings = {
       routes,
@@ -51,7 +54,7 @@ export const bitcoin: Chain<typeof options> = {
       blockId: (node, _, height) => blockId(node, height),
       checkCapability,
       classify: (request) => classify(request, settings),
-      judge: (call: BitcoinCall, answer) => judge(call, answer, hints),
+      judge: (call: BitcoinCall, answer, node) => judge(call, answer, node, hints),
       judgeStart: (_, start) => judgeRpcStart(start),
       // Hexadecimal results are the same on every node, but the envelope depends on its version.
       comparable: (_, answer) => replyOf(answer)?.result ?? 'error',

@@ -13,9 +13,17 @@ import {
   type RpcRequest,
 } from '../jsonrpc/index.js';
 import { viewOf } from '../jsonrpc/json-text.js';
+import { MEMPOOL, type Mempool } from '../mempool.js';
 import { pathOf } from '../normalize-path.js';
 import type { Refusal } from '../refusal.js';
-import { errors, isHash, isHeight, type BitcoinCall, type Hints } from './bitcoin-call.js';
+import {
+  errors,
+  isHash,
+  isHeight,
+  type BitcoinCall,
+  type Hints,
+  type Params,
+} from './bitcoin-call.js';
 import type { BlockWaits } from './block-waits.js';
 import { BLOCKS, COIN_INDEX, METHODS, TX_INDEX, type Method } from './methods.js';
 import { isWalletMethod, walletCall, type Wallets } from './wallet.js';
@@ -27,8 +35,6 @@ export interface ClassifySettings {
   readonly waits: BlockWaits;
   readonly hints: Hints;
 }
-
-type Params = Partial<Record<string, unknown>>;
 
 const PATH = /^\/(?:wallet\/(.*))?$/s;
 const NO_PATH: Refusal = { code: 'no-path', status: 404, message: 'Post to / or /wallet/NAME' };
@@ -88,11 +94,12 @@ function classifyCall(
 
 function chainCall(call: BitcoinCall, method: Method, settings: ClassifySettings): BitcoinCall {
   const { rpc } = call;
-  const { heights, sent } = settings.hints;
+  const { heights, mempool } = settings.hints;
   const params = readParams(rpc, method.params ?? []);
   call.feature = method.index ?? rpc.method;
   if (method.kind === 'signed-write') call.repeatable = true;
-  if (isHash(params.txid)) call.about = params.txid.toLowerCase();
+  const taker = isHash(params.txid) ? mempool.takerOf(params.txid) : undefined;
+  call.about = mempoolFor(call, params, taker, mempool);
 
   const wait = settings.waits.for(rpc, params);
   if (wait) return { ...call, kind: 'timeless', split: wait };
@@ -103,7 +110,7 @@ function chainCall(call: BitcoinCall, method: Method, settings: ClassifySettings
 
   const block = params.blockhash ?? params.hash_or_height ?? params.height;
   if (rpc.method === 'gettxoutsetinfo' && block != null) call.feature = COIN_INDEX;
-  if (rpc.method === 'getrawtransaction' && block == null && !sent.has(call.about ?? '')) {
+  if (rpc.method === 'getrawtransaction' && block == null && taker === undefined) {
     call.feature = TX_INDEX;
   }
   if (isHeight(block)) atHeight(call, block);
@@ -117,10 +124,24 @@ function chainCall(call: BitcoinCall, method: Method, settings: ClassifySettings
     call.history = { kind: BLOCKS, from: height };
   }
 
-  // These two read the mempool too, unless they are told where to look.
+  // `getrawtransaction` and `gettxout` read the mempool too, unless they are told where to look.
   const skipsMempool = isHash(params.blockhash) || params.include_mempool === false;
   if (method.followsTip || skipsMempool) shareAnswers(call);
   return call;
+}
+
+/** Nodes pass a transaction on after a random delay, so for seconds only one mempool has it. */
+function mempoolFor(
+  { kind, rpc }: BitcoinCall,
+  params: Params,
+  taker: string | undefined,
+  mempool: Mempool,
+): string | undefined {
+  if (kind === 'signed-write') return MEMPOOL;
+  if (kind === 'pending') return taker ?? (mempool.isWorthFollowing ? MEMPOOL : undefined);
+  if (rpc.method !== 'gettxout') return taker;
+  // Any recent send may have spent the output.
+  return params.include_mempool !== false && mempool.isSpreading ? MEMPOOL : undefined;
 }
 
 /** Empty when they cannot be read for sure, which leaves a plain read of the served block. */

@@ -7,7 +7,8 @@ import { BLOCKS, METHODS, TX_INDEX, WALLET_SPENDS } from './methods.js';
 // Each is anchored, because a node may quote a client's own words later in a message.
 const PRUNED = /^(Block|Undo data) not available|^Can't read (undo data|block) from disk/;
 const NO_INDEX = /^Index is not enabled|^Querying specific block heights requires/;
-const NO_TX_INDEX = /^No such mempool transaction\. /;
+const NO_TX_INDEX = /^No such mempool transaction\. |^Transaction not yet in block/;
+const NO_PARENT = /^(bad-txns-inputs-missingorspent|missing.inputs)/i;
 const NO_HEIGHT = /^Block height out of range|^Target block height/;
 /** Before version 22 this came under HTTP 500, and since then under 503. */
 const QUEUE_FULL = Buffer.from('Work queue depth exceeded');
@@ -18,7 +19,14 @@ const NOT_READY: readonly number[] = [
   errors.notConnected,
 ];
 
-export function judge(call: BitcoinCall, answer: Answer, hints: Hints): Verdict {
+/** Mempools differ: one may be full, or have rules of its own. */
+const MAY_BE_OWN: readonly number[] = [
+  errors.verifyFailed,
+  errors.verifyRejected,
+  codes.internalError,
+];
+
+export function judge(call: BitcoinCall, answer: Answer, node: string, hints: Hints): Verdict {
   const verdict = judgeRpc(call, answer, ({ result, error }) => {
     if (error) return judgeError(call, error);
     if (call.rpc.method === 'getblockhash') {
@@ -27,19 +35,20 @@ export function judge(call: BitcoinCall, answer: Answer, hints: Hints): Verdict 
       if (call.height !== undefined) hints.heights.set(hash, call.height);
       return { outcome: 'good', fixedAt: call.height, blockId: hash };
     }
-    return judgeResult(call, result, hints);
+    return judgeResult(call, result, node, hints);
   });
-  const wasTurnedAway = answer.status === 503 || answer.body.equals(QUEUE_FULL);
+  // A gateway gives 503 when it loses the node's answer too, so a write may have been done.
+  const wasTurnedAway =
+    (answer.status === 503 && call.kind !== 'write') || answer.body.equals(QUEUE_FULL);
   return verdict.outcome === 'node-fault' && wasTurnedAway
     ? { ...verdict, outcome: 'refused' }
     : verdict;
 }
 
-function judgeResult(call: BitcoinCall, result: string, hints: Hints): Verdict {
+function judgeResult(call: BitcoinCall, result: string, node: string, hints: Hints): Verdict {
   if (call.kind === 'signed-write' || WALLET_SPENDS.has(call.rpc.method)) {
     const transactions = transactionIds(valueOf(result));
-    for (const id of transactions) hints.sent.set(id, true);
-    return { outcome: 'good', transactions, claims: transactions.at(-1) };
+    return { outcome: 'good', transactions, claims: hints.mempool.accepted(transactions, node) };
   }
   // What cannot change depends on no block at all.
   return { outcome: 'good', fixedAt: call.isImmutable ? 0 : call.fixed ? call.height : undefined };
@@ -70,12 +79,8 @@ function judgeError(call: BitcoinCall, error: RpcError): Verdict {
     return { outcome: 'unsupported', suspects: { kind: 'feature', name: TX_INDEX } };
   }
   if (code === errors.notFound || NO_HEIGHT.test(message)) return { outcome: 'not-found' };
-  // Mempools differ: one may be full, or lack the parent that another has.
-  const mayBeOwn: readonly number[] = [
-    errors.verifyFailed,
-    errors.verifyRejected,
-    codes.internalError,
-  ];
-  if (mayBeOwn.includes(code)) return { outcome: 'node-error', error: errorKey(error) };
+  // Its parent may be in a single mempool, so two nodes that lack it settle nothing.
+  if (NO_PARENT.test(message)) return { outcome: 'unsupported' };
+  if (MAY_BE_OWN.includes(code)) return { outcome: 'node-error', error: errorKey(error) };
   return { outcome: 'caller-fault' };
 }

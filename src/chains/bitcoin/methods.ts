@@ -15,7 +15,7 @@ export interface Method {
 
 export const BLOCKS = 'blocks';
 export const TX_INDEX = 'txindex';
-export const FILTER_INDEX = 'basic block filter index';
+const FILTER_INDEX = 'basic block filter index';
 export const COIN_INDEX = 'coinstatsindex';
 
 const words = (text: string): string[] => text.trim().split(/\s+/);

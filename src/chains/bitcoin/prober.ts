@@ -21,6 +21,9 @@ export async function ask(
   if (answer.status === 401) {
     throw new NodeNotReady('down', 'refuses the balancer: check its password or cookieFile');
   }
+  if (!reply && answer.status === 403) {
+    throw new NodeNotReady('down', `refuses the balancer: check its rpcallowip and rpcwhitelist`);
+  }
   if (!reply) {
     throw new NodeNotReady('down', `answers probes with HTTP ${answer.status} and no JSON-RPC`);
   }

@@ -9,7 +9,7 @@ import { toQuantity } from './block-ref.js';
 import { causeOf } from './errors.js';
 import { LOG_RANGE } from './log-range.js';
 import { methodNamed, type HistoryKind } from './methods.js';
-import { NOBODY, transactionsOf } from './prober.js';
+import { NOBODY, showsLogs, transactionsOf } from './prober.js';
 
 /** A wider scan could be real work for a node. It is above every cap in common use. */
 const WIDEST_TRIED = 200_000;
@@ -118,9 +118,8 @@ const LOOKS: Record<HistoryKind, Look> = {
       if (cause !== 'too-much') throw new Inconclusive();
     }
     if (error ?? itemsOf(result)?.length) return 'kept';
-    // The header's bloom filter is all zeros for no logs, and all ones on chains that keep none.
-    const bloom = field(await blockAt(node, block), 'logsBloom');
-    return typeof bloom === 'string' && /^0x(0*|f*)$/.test(bloom) ? 'blank' : 'gone';
+    const header = await blockAt(node, block);
+    return !header || showsLogs(header) ? 'gone' : 'blank';
   },
 
   async transactions(node, block) {

@@ -7,14 +7,14 @@ import { listText, stringOf } from '../jsonrpc/json-text.js';
 import { errorAnswer, resultAnswer } from '../jsonrpc/reply.js';
 import type { RpcRequest } from '../jsonrpc/request.js';
 import { bodyOf, classifyRpc, rpcCall, shareAnswers } from '../jsonrpc/rpc-call.js';
+import { MEMPOOL, type Mempool } from '../mempool.js';
 import { pathOf } from '../normalize-path.js';
 import { refusals, type Refusal } from '../refusal.js';
 import { atHash, atHeight, blockNeeds, type BlockNeeds } from './block-needs.js';
-import { heightText, type FinalityTag } from './block-ref.js';
+import { heightText, type BlockRef, type FinalityTag } from './block-ref.js';
 import { OwnPost, type EvmCall, type MakePart } from './evm-call.js';
 import { filterGone, filterIn, isBlockFilter, pollBlockFilter } from './filters.js';
 import { LOG_RANGE, LogRange } from './log-range.js';
-import { MEMPOOL, type Mempool } from './mempool.js';
 import { methodNamed, type Method } from './methods.js';
 import type { FleetTraits } from './node-traits.js';
 
@@ -35,8 +35,8 @@ const NOT_JSON: Refusal = {
 };
 const AMBIGUOUS = 'Each key that names a block must appear once, in its standard spelling';
 /** Makes of node disagree on filters with wildcard topics, and on short storage keys. */
-const READ_UNALIKE = /null|\[\s*\]|^"0x(?:[\da-f]{2})*[\da-f]?"$/i;
-const WELL_FORMED = /^"0x(?:[\da-f]{40}|[\da-f]{64})"$/i;
+const DISPUTED = /null|\[\s*\]|^"0x(?:[\da-f]{2})*[\da-f]?"$/i;
+const ADDRESS_OR_WORD = /^"0x(?:[\da-f]{40}|[\da-f]{64})"$/i;
 
 /** Says what each JSON-RPC call is, and which nodes may answer it. */
 export class Classifier {
@@ -47,16 +47,28 @@ export class Classifier {
     const type = request.headers['content-type'] ?? '';
     if (request.method === 'POST' && !/^application\/json/i.test(type)) return NOT_JSON;
 
-    const { maxBatch, routes } = this.settings;
+    const { maxBatch } = this.settings;
     const isOwn = request instanceof OwnPost;
     const plain = { method: 'POST', url: '/', headers: request.headers, body: undefined };
     return classifyRpc(request, { maxBatch, defaultVersion: '2.0' }, (rpc) => {
       const name = rpc.method.toLowerCase();
-      const rule = isOwn || routes.length === 0 ? undefined : findRule(routes, 'POST', [name]);
-      const call = this.toCall(rpc, plain, applyRule(methodNamed(name), rule), true);
+      const call = this.toCall(rpc, plain, isOwn ? methodNamed(name) : this.underRules(name), true);
       if (isOwn) call.depth ??= 0;
       return call;
     });
+  }
+
+  /** A rule may deny anything and lift a denial, but cannot change what a known method does. */
+  private underRules(name: string): Method {
+    const method = methodNamed(name);
+    const { routes } = this.settings;
+    // A read may be sent twice, and by any client, so `debug_*` must not make one of `debug_setHead`.
+    const rules = method.kind === 'denied' ? routes.filter((it) => !isWildcardRead(it)) : routes;
+    const rule = findRule(rules, 'POST', [name]);
+    if (!rule) return method;
+    const { kind, cache, match } = rule;
+    if (kind === 'deny') return { name: match.text, kind: 'denied' };
+    return method.guessed ? { ...method, name: match.text, kind, shared: cache } : method;
   }
 
   private toCall(
@@ -80,8 +92,8 @@ export class Classifier {
     if (method.role === 'send') call.repeatable = true;
     if (method.role === 'send-and-wait') call.longPoll = true;
     this.routeByBlocks(call, needs);
-    if (this.followsSend(call)) call.about = MEMPOOL;
-    else if (method.shared && !call.isEarliest) shareAnswers(call, params);
+    call.about = this.mempoolFor(call);
+    if (method.shared && !call.isEarliest && !call.about) shareAnswers(call, params);
     if (maySplit) this.planSplit(call, needs, request);
     return call;
   }
@@ -102,6 +114,7 @@ export class Classifier {
     // A filter is meant to wait for blocks to come.
     if (method.role === 'new-filter') return;
     call.deterministic = this.isDeterministic(call, needs);
+    if (method.byHash) call.byBlockId = true;
     if (refs.length === 0) return;
 
     if (heights.length > 0) call.height = Math.max(...heights);
@@ -141,14 +154,15 @@ export class Classifier {
     if (method.role === 'call') return this.settings.traits.callAlike && rpc.params.length <= 2;
     if (!method.deterministic) return false;
     const keys = rpc.params.slice(0, method.ranged ? 1 : (method.blockAt ?? 1));
-    return keys.every((text) => WELL_FORMED.test(text) || !READ_UNALIKE.test(text));
+    return keys.every((text) => ADDRESS_OR_WORD.test(text) || !DISPUTED.test(text));
   }
 
-  private followsSend({ kind, method, rpc }: EvmCall): boolean {
+  /** Sends and pending reads follow the last send, so that a nonce counts what has not yet spread. */
+  private mempoolFor({ kind, method, rpc }: EvmCall): string | undefined {
     const { mempool } = this.settings;
-    if (kind === 'pending') return mempool.isWorthFollowing;
-    if (kind === 'signed-write') return true;
-    return method.role === 'transaction' && mempool.has(stringOf(rpc.params[0]) ?? '');
+    if (method.role === 'transaction') return mempool.takerOf(stringOf(rpc.params[0]));
+    const isSend = kind === 'signed-write' || method.role === 'sign-and-send';
+    return isSend || (kind === 'pending' && mempool.isWorthFollowing) ? MEMPOOL : undefined;
   }
 
   private planSplit(call: EvmCall, needs: BlockNeeds, request: ChainRequest): void {
@@ -168,16 +182,11 @@ export class Classifier {
   }
 }
 
-const isLeftToNode = (ref: BlockNeeds['refs'][number]): boolean =>
+const isLeftToNode = (ref: BlockRef): boolean =>
   ref === 'pending' || ref === 'hash' || ref === 'other';
 
-/** A rule may deny anything and lift a denial, but cannot change what a known method does. */
-function applyRule(method: Method, rule: RouteRule | undefined): Method {
-  if (!rule?.kind) return method;
-  const { kind, cache, match } = rule;
-  if (kind === 'deny') return { name: match.text, kind: 'denied' };
-  return method.guessed ? { name: match.text, kind, shared: cache, guessed: true } : method;
-}
+const isWildcardRead = ({ kind, match }: RouteRule): boolean =>
+  kind === 'read' && match.text.includes('*');
 
 function ownAnswer(call: EvmCall): Answer | undefined {
   const { rpc, method, session } = call;

@@ -88,9 +88,15 @@ export function causeOf({ code, message }: RpcError): ErrorCause {
   return cause ?? (code === codes.invalidParams && BAD_PARAMS.test(words) ? 'caller' : 'unknown');
 }
 
-export const isAlreadyKnown = ({ message }: RpcError): boolean =>
-  /^(?:[\w ]{0,30})(already.?known|already imported|already in mempool)|^known transaction/i.test(
-    message,
-  );
+/** Anchored, because an error that quotes the caller must not pass for a success. */
+const ALREADY_KNOWN = anyOf(
+  '^[\\w :]{0,30}(already.?known|already imported|already in mempool|existing tx with same hash)',
+  '^known transaction',
+);
+
+export const isAlreadyKnown = ({ message }: RpcError): boolean => ALREADY_KNOWN.test(message);
+
+export const isTimeout = ({ message }: RpcError): boolean =>
+  /timed? ?out|deadline exceeded/i.test(message);
 
 export const isPoolFull = ({ message }: RpcError): boolean => /pool (is )?full/i.test(message);

@@ -3,16 +3,16 @@ import type { Chain } from '../adapter.js';
 import { judgeRpcStart } from '../jsonrpc/judge.js';
 import { rpcPacking } from '../jsonrpc/packing.js';
 import { refuseRpc } from '../jsonrpc/rpc-call.js';
+import { Mempool } from '../mempool.js';
 import { checkCapability } from './capabilities.js';
 import { Classifier } from './classify.js';
 import { comparable } from './comparable.js';
 import type { EvmCall } from './evm-call.js';
 import { filterGone } from './filters.js';
 import { judge } from './judge.js';
-import { Mempool } from './mempool.js';
 import { HISTORY_KINDS } from './methods.js';
 import { FleetTraits } from './node-traits.js';
-import { HeadProber, identify, readBlock, writeLookup } from './prober.js';
+import { identify, readBlock, readHead, writeLookup } from './prober.js';
 import { Conversation } from './subscriptions/conversation.js';
 import { Topics } from './subscriptions/topics.js';
 import { watchHeads } from './watch-heads.js';
@@ -37,7 +37,6 @@ export const evm: Chain<typeof options> = {
   create({ routes, options, feed, clock }) {
     const mempool = new Mempool(feed, clock);
     const traits = new FleetTraits(clock);
-    const prober = new HeadProber();
     const classifier = new Classifier({ ...options, routes, feed, mempool, traits });
     const topics = new Topics(feed, clock, options.finalityDepth);
     return {
@@ -49,7 +48,7 @@ export const evm: Chain<typeof options> = {
         await traits.learn(node, identity.version);
         return identity;
       },
-      head: (node, _, known) => prober.head(node, known),
+      head: (node, _, known) => readHead(node, known),
       blockId: async (node, _, height) => (await readBlock(node, height))?.id,
       watchHeads: (node, hint) => watchHeads(node, clock, hint),
       checkCapability,

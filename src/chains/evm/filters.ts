@@ -52,7 +52,7 @@ export async function pollBlockFilter(
   feed: ChainFeed,
 ): Promise<Answer> {
   const { answer } = await parts.ask(makePart(rpc.method, rpc.params));
-  const newest = itemsOf(replyOf(answer)?.result ?? '')?.at(-1);
+  const newest = itemsOf(replyOf(answer)?.result)?.at(-1);
   if (newest !== undefined && stringOf(newest) !== feed.served()?.id) {
     await parts.ask(makePart('eth_getBlockByHash', [newest, 'false']));
   }

@@ -4,24 +4,26 @@ import { codes, type RpcError } from '../jsonrpc/envelope.js';
 import { itemsOf, memberOf, stringOf } from '../jsonrpc/json-text.js';
 import { errorKey, judgeRpc } from '../jsonrpc/judge.js';
 import { resultAnswer } from '../jsonrpc/reply.js';
+import type { Mempool } from '../mempool.js';
 import { isHash, quantityOf } from './block-ref.js';
-import { causeOf, isAlreadyKnown, isPoolFull, type ErrorCause } from './errors.js';
+import { causeOf, isAlreadyKnown, isPoolFull, isTimeout, type ErrorCause } from './errors.js';
 import type { EvmCall } from './evm-call.js';
 import { publicFilterId } from './filters.js';
 import { LOG_RANGE } from './log-range.js';
-import { MEMPOOL, type Mempool } from './mempool.js';
 import { transactionHash } from './transaction-hash.js';
 
 /** Every node keeps this many blocks in full, in order to follow a reorg. */
 const ALWAYS_KEPT = 8;
+/** EIP-7966: the transaction is in the pool, but no block took it while the node waited. */
+const STILL_PENDING = 4;
 const GOOD: Verdict = { outcome: 'good' };
 
 export function judge(call: EvmCall, answer: Answer, node: string, mempool: Mempool): Verdict {
   return judgeRpc(call, answer, ({ result, error }) => {
-    if (call.kind === 'signed-write') {
+    if (call.kind === 'signed-write' || (call.method.role === 'sign-and-send' && !error)) {
       const verdict = error ? judgeFailedSend(call, error) : judgeSent(call, result);
-      if (verdict.outcome === 'good') mempool.accepted(verdict.transactions?.[0] ?? '', node);
-      return verdict;
+      if (verdict.outcome !== 'good') return verdict;
+      return { ...verdict, claims: mempool.accepted(verdict.transactions ?? [], node) };
     }
     if (error) return judgeError(call, error);
     if (call.kind === 'write') return { outcome: 'good', ...blockNamedBy(result) };
@@ -36,7 +38,9 @@ function judgeResult(call: EvmCall, result: string, mempool: Mempool): Verdict {
     return height === undefined ? { outcome: 'node-fault' } : { outcome: 'good', height };
   }
   if (role === 'new-filter') {
-    const id = publicFilterId(call.method, stringOf(result) ?? '');
+    const nodeId = stringOf(result);
+    if (nodeId === undefined) return { outcome: 'node-fault' };
+    const id = publicFilterId(call.method, nodeId);
     return { outcome: 'good', claims: id, answer: resultAnswer(call.rpc, `"${id}"`) };
   }
   if (role === 'poll-filter') {
@@ -47,6 +51,8 @@ function judgeResult(call: EvmCall, result: string, mempool: Mempool): Verdict {
   if (result === 'null') return judgeNull(call, mempool);
 
   const named = call.method.gives && blockNamedBy(result, call.method.gives === 'block');
+  // A transaction that is in no block yet may be replaced at any moment, so it is not cached.
+  if (role === 'transaction' && call.method.gives && !named) return { outcome: 'not-found' };
   const isInDoubt = call.isEarliest
     ? named?.fixedAt !== 0
     : mayLackItems(call, result, named?.fixedAt);
@@ -54,9 +60,15 @@ function judgeResult(call: EvmCall, result: string, mempool: Mempool): Verdict {
   // A list of logs tells of its first block, which is the call's own only when it asks for one.
   const isOwnBlock = !call.method.ranged || call.byBlockId === true || call.size?.amount === 1;
   if (named && isOwnBlock && !(call.fixed && named.fixedAt !== call.height)) {
-    return { outcome: 'good', ...named, mayBePruned };
+    // A block that was asked for by its hash is the right one, even if a reorg has dropped it.
+    const blockId = namesBlock(call, named.blockId) ? undefined : named.blockId;
+    return { outcome: 'good', fixedAt: named.fixedAt, blockId, mayBePruned };
   }
   return { outcome: 'good', fixedAt: call.fixed ? call.height : undefined, mayBePruned };
+}
+
+function namesBlock({ byBlockId, rpc }: EvmCall, id: string | undefined): boolean {
+  return byBlockId === true && isHash(id) && rpc.params[0]?.toLowerCase().includes(id) === true;
 }
 
 /** The block that a result is, or that it or its first item belongs to. */
@@ -83,7 +95,7 @@ const isRecent = ({ depth = Infinity }: EvmCall): boolean => depth < ALWAYS_KEPT
 
 function judgeNull(call: EvmCall, mempool: Mempool): Verdict {
   if (call.method.neverNull) return judgeMissingBlock(call);
-  const wasJustSent = mempool.has(stringOf(call.rpc.params[0]) ?? '');
+  const wasJustSent = mempool.takerOf(stringOf(call.rpc.params[0])) !== undefined;
   const mayBePruned = wasJustSent || isRecent(call) ? undefined : call.method.history;
   return { outcome: 'not-found', mayBePruned };
 }
@@ -108,10 +120,11 @@ function judgeUnsupported({ feature }: EvmCall, error: string): Verdict {
 
 function judgeError(call: EvmCall, said: RpcError): Verdict {
   const error = errorKey(said);
-  // Only this code shows that the node did nothing, and no other node has the session.
+  // Of a write's errors, only this one shows that the node did nothing.
   if (call.kind === 'write' && said.code === codes.methodNotFound) {
     return judgeUnsupported(call, error);
   }
+  // No other node can be asked for a write or a filter, so their errors are final.
   const cause: ErrorCause =
     call.kind === 'write' || call.session !== undefined ? 'caller' : causeOf(said);
   switch (cause) {
@@ -144,21 +157,25 @@ function judgeSent({ method }: EvmCall, result: string): Verdict {
   const waited = method.role === 'send-and-wait';
   const hash = stringOf(waited ? memberOf(result, 'transactionHash')?.text : result);
   const transactions = isHash(hash) ? [hash.toLowerCase()] : undefined;
-  return { outcome: 'good', claims: MEMPOOL, transactions, ...blockNamedBy(result) };
+  return { outcome: 'good', transactions, ...blockNamedBy(result) };
 }
 
 function judgeFailedSend(call: EvmCall, said: RpcError): Verdict {
   const { rpc, method } = call;
-  if (method.role === 'send' && isAlreadyKnown(said)) {
-    const result = `"${transactionHash(stringOf(rpc.params[0]) ?? '')}"`;
-    return { ...judgeSent(call, result), answer: resultAnswer(rpc, result) };
+  const raw = stringOf(rpc.params[0]);
+  const waits = method.role === 'send-and-wait';
+  if (raw !== undefined && (isAlreadyKnown(said) || (waits && said.code === STILL_PENDING))) {
+    const hash = transactionHash(raw);
+    // A caller that waits for a receipt gets the node's error, as there is none to give.
+    const answer = waits ? undefined : resultAnswer(rpc, `"${hash}"`);
+    return { outcome: 'good', transactions: [hash], answer };
   }
   const [error, cause] = [errorKey(said), causeOf(said)];
   if (cause === 'no-method') return judgeUnsupported(call, error);
   if (cause === 'throttled' || said.code === codes.limitExceeded || isPoolFull(said)) {
     return { outcome: 'refused', error };
   }
-  // A node that waited in vain has the transaction in its pool.
-  const isFinal = cause === 'caller' || method.role === 'send-and-wait';
-  return isFinal ? { outcome: 'caller-fault' } : { outcome: 'node-error', error };
+  if (cause === 'caller' || waits) return { outcome: 'caller-fault' };
+  // It may have taken the transaction, so another node's "nonce too low" would prove nothing.
+  return isTimeout(said) ? { outcome: 'node-fault' } : { outcome: 'node-error', error };
 }

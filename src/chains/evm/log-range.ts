@@ -75,6 +75,8 @@ export class LogRange {
     const { parts, call } = this;
     const ends = await Promise.all(this.needs.refs.map((ref) => this.heightOf(ref)));
     const [from = 0, to = 0] = ends;
+    // A client that polls from the block after its last one has simply caught up.
+    if (from > to && this.needs.refs[1] === 'latest') return this.join();
     const whole = (this.whole = { from, to });
     // A node says what is wrong with a range that is upside down or ends past the head.
     const size = whole.to > parts.height ? Infinity : partSize(lengthOf(whole), this.caps());

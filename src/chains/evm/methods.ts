@@ -18,6 +18,8 @@ export interface Method {
   readonly ownDefault?: boolean;
   /** The standard lets it name its block by hash (EIP-234 and EIP-1898). */
   readonly takesHash?: boolean;
+  /** The first parameter is the hash of a block. */
+  readonly byHash?: boolean;
   readonly history?: HistoryKind;
   /** Every caller gets the same answer at the same height. */
   readonly shared?: boolean;
@@ -35,6 +37,7 @@ export interface Method {
     | 'logs'
     | 'send'
     | 'send-and-wait'
+    | 'sign-and-send'
     | 'transaction'
     | 'new-filter'
     | 'poll-filter'
@@ -51,6 +54,7 @@ const exact = (traits: Partial<Method>, names: string): Method[] =>
   shared({ deterministic: true, ...traits }, names);
 
 const BLOCK = { blockAt: 0, history: 'blocks', neverNull: true } as const;
+const BY_HASH = { byHash: true, history: 'blocks' } as const;
 const STATE = { blockAt: 1, history: 'state', neverNull: true } as const;
 const RECEIPTS = { blockAt: 0, history: 'logs', neverNull: true } as const;
 
@@ -60,7 +64,7 @@ const KNOWN: Method[] = [
   ...shared({}, 'eth_gasPrice eth_maxPriorityFeePerGas eth_baseFee eth_blobBaseFee'),
 
   ...exact({ ...BLOCK, gives: 'block' }, 'eth_getBlockByNumber eth_getHeaderByNumber'),
-  ...exact({ history: 'blocks', gives: 'block' }, 'eth_getBlockByHash eth_getHeaderByHash'),
+  ...exact({ ...BY_HASH, gives: 'block' }, 'eth_getBlockByHash eth_getHeaderByHash'),
   ...shared(
     BLOCK,
     `eth_getBlockTransactionCountByNumber eth_getUncleCountByBlockNumber debug_getRawBlock
@@ -76,7 +80,7 @@ const KNOWN: Method[] = [
     `eth_getBlockTransactionCountByHash eth_getRawTransactionByBlockHashAndIndex
      eth_getUncleByBlockHashAndIndex eth_getUncleCountByBlockHash`,
   ),
-  ...shared({ history: 'blocks', gives: 'contents' }, 'eth_getTransactionByBlockHashAndIndex'),
+  ...shared({ ...BY_HASH, gives: 'contents' }, 'eth_getTransactionByBlockHashAndIndex'),
   ...shared({ blockAt: 1, history: 'blocks' }, 'eth_feeHistory'),
 
   ...exact({ ...RECEIPTS, gives: 'contents' }, 'eth_getBlockReceipts'),
@@ -161,6 +165,7 @@ const VENDOR_NAMESPACE = /^(reth|erigon|nethermind|besu|geth)[_.]/;
 const READ_VERB = /^(trace|ots)_|_(get|estimate|call|simulate|blocknumber|forks)/;
 
 const DENIED: Method = { name: 'node control', kind: 'denied', guessed: true };
+const SIGN_AND_SEND: Method = { ...DENIED, role: 'sign-and-send' };
 const OTHER_READ: Method = { name: 'other read', kind: 'read', guessed: true };
 const OTHER_WRITE: Method = { name: 'other write', kind: 'write', guessed: true };
 
@@ -168,6 +173,7 @@ const OTHER_WRITE: Method = { name: 'other write', kind: 'write', guessed: true 
 export function methodNamed(name: string): Method {
   const known = byName.get(name);
   if (known) return known;
+  if (/^(eth|personal)_sendtransaction$/.test(name)) return SIGN_AND_SEND;
   if (CONTROL_NAMESPACE.test(name) || CONTROL_VERB.test(name)) return DENIED;
   if (READ_VERB.test(name)) return OTHER_READ;
   return VENDOR_NAMESPACE.test(name) ? DENIED : OTHER_WRITE;

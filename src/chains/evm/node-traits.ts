@@ -1,16 +1,17 @@
 import type { Clock } from '../../clock.js';
 import type { NodeClient } from '../adapter.js';
-import { askNode, callNode } from '../jsonrpc/ask-node.js';
+import { stringOf } from '../jsonrpc/json-text.js';
 import { toQuantity } from './block-ref.js';
 import { causeOf } from './errors.js';
-import { NOBODY, readBlock } from './prober.js';
+import { callOptional, NOBODY, readBlock } from './prober.js';
 
 interface Traits {
   readonly version: string | undefined;
   readonly checkedAt: number;
   readonly takesHashes: boolean;
   readonly provesPastBlocks: boolean;
-  readonly callSetting: unknown;
+  /** Undefined when the node would not show it. */
+  readonly callSetting: string | undefined;
 }
 
 const RECHECK_MS = 3_600_000;
@@ -19,7 +20,9 @@ const NO_SUCH_HASH = `0x${'f'.repeat(64)}`;
  * Returns what a contract can see of the node's own settings in `eth_call`: its gas, its sender,
  * and whether the gas price and the base fee are zero.
  */
-const SHOW_SETTING = '0x5a600052326020523a15604052481560605260806000f3';
+export const SHOW_SETTING = '0x5a600052326020523a15604052481560605260806000f3';
+/** Its four words, in hex. */
+const SETTING = /^0x[\da-f]{256}$/i;
 
 /** What all of a pool's nodes can be relied on for, which decides how calls are written. */
 export class FleetTraits {
@@ -40,19 +43,24 @@ export class FleetTraits {
     const head = await readBlock(node, 'latest');
     if (!head) return;
     const past = toQuantity(Math.max(0, head.height - 2));
-    const [atHead, atNoBlock, proof, callSetting] = await Promise.all([
-      askNode(node, 'eth_getBalance', NOBODY, { blockHash: head.id }),
-      askNode(node, 'eth_getBalance', NOBODY, { blockHash: NO_SUCH_HASH }),
-      callNode(node, 'eth_getProof', NOBODY, [], past),
-      askNode(node, 'eth_call', { data: SHOW_SETTING }, 'latest'),
+    const [atHead, atNoBlock, proof, shown] = await Promise.all([
+      callOptional(node, 'eth_getBalance', NOBODY, { blockHash: head.id }),
+      callOptional(node, 'eth_getBalance', NOBODY, { blockHash: NO_SUCH_HASH }),
+      callOptional(node, 'eth_getProof', NOBODY, [], past),
+      callOptional(node, 'eth_call', { data: SHOW_SETTING }, 'latest'),
     ]);
+    // Some nodes take the hash, and read their latest block whatever it says.
+    const rejectsUnknownHash = atNoBlock?.error
+      ? causeOf(atNoBlock.error) !== 'throttled'
+      : atNoBlock?.result === 'null';
     this.byNode.set(node.name, {
       version,
       checkedAt: now,
-      // Some nodes take the hash, and read their latest block whatever it says.
-      takesHashes: typeof atHead === 'string' && typeof atNoBlock !== 'string',
-      provesPastBlocks: proof.error ? causeOf(proof.error) === 'no-method' : head.height >= 2,
-      callSetting: typeof callSetting === 'string' && callSetting.length === 258 && callSetting,
+      takesHashes: stringOf(atHead?.result) !== undefined && rejectsUnknownHash,
+      provesPastBlocks: proof?.error
+        ? causeOf(proof.error) === 'no-method'
+        : proof !== undefined && head.height >= 2,
+      callSetting: SETTING.exec(stringOf(shown?.result) ?? '')?.[0],
     });
     this.sumUp(now);
   }
@@ -65,6 +73,7 @@ export class FleetTraits {
     const all = [...this.byNode.values()];
     this.takeHashes = all.every(({ takesHashes }) => takesHashes);
     this.provePastBlocks = all.every(({ provesPastBlocks }) => provesPastBlocks);
-    this.callAlike = new Set(all.map(({ callSetting }) => callSetting)).size === 1;
+    const settings = new Set(all.map(({ callSetting }) => callSetting));
+    this.callAlike = settings.size === 1 && !settings.has(undefined);
   }
 }

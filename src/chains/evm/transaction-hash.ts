@@ -4,9 +4,9 @@ const BLOB_TYPE = 3;
 const SHORT_LIST = 0xc0;
 const LONG_LIST = 0xf7;
 
-/** The hash of a signed transaction, given in hex. */
+/** The hash of a signed transaction, given in hex. Some nodes take it without its `0x`. */
 export function transactionHash(raw: string): string {
-  const bytes = withoutBlobs(Buffer.from(raw.slice(2), 'hex'));
+  const bytes = withoutBlobs(Buffer.from(raw.replace(/^0x/i, ''), 'hex'));
   return `0x${Buffer.from(keccak_256(bytes)).toString('hex')}`;
 }
 

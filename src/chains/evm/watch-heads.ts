@@ -14,14 +14,16 @@ export function watchHeads(node: NodeClient, clock: Clock, hint: () => void): ()
     timer?.cancel();
     timer = clock.after(ms, action);
   };
+  const awaitMessage = (): void => schedule(SILENCE_MS, () => socket?.terminate());
   const connect = (): void => {
     socket = node.openSocket();
+    if (socket) awaitMessage();
     socket
       ?.on('open', () => {
         socket?.send(requestText(NO_ENVELOPE, 'eth_subscribe', '["newHeads"]'));
       })
       .on('message', () => {
-        schedule(SILENCE_MS, () => socket?.terminate());
+        awaitMessage();
         hint();
       })
       // Every error is followed by a close.

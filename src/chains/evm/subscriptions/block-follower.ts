@@ -12,8 +12,8 @@ export interface BlockReader<Content> {
   added(content: Content): void;
   /** Called for each block that a reorg drops, newest first. */
   removed?(content: Content): void;
-  /** The block could not be read for a long time. The follower goes no further. */
-  failed(height: number): void;
+  /** The follower cannot go on without a gap, and has stopped. */
+  failed(reason: string): void;
 }
 
 interface Block<Content> {
@@ -31,7 +31,7 @@ const GIVE_UP_MS = 30_000;
  * falls silent can cause neither a gap nor a duplicate.
  */
 export class BlockFollower<Content> {
-  /** The latest blocks passed, oldest first. The one that it began at has no content. */
+  /** The latest blocks passed, oldest first. Those that it began at have no content. */
   private readonly passed: Block<Content>[] = [];
   private readonly reads = new Map<number, Promise<Block<Content> | undefined>>();
   private next = Infinity;
@@ -71,12 +71,14 @@ export class BlockFollower<Content> {
       if (this.isStopped) return;
       if (block && this.step(block)) movedAt = this.clock.now();
       else if (this.clock.now() - movedAt < GIVE_UP_MS) await sleep(this.clock, RETRY_MS);
-      else {
-        this.stop();
-        this.reader.failed(height);
-      }
+      else this.fail(`No node would give block ${height}`);
     }
     if (!this.isStopped) this.state = 'idle';
+  }
+
+  private fail(reason: string): void {
+    this.stop();
+    this.reader.failed(reason);
   }
 
   private get isStopped(): boolean {
@@ -86,8 +88,14 @@ export class BlockFollower<Content> {
   /** The served block, unless it has been passed. Blocks above it stay until others replace them. */
   private target(): Head | undefined {
     const served = this.isStopped ? undefined : this.feed.served();
-    if (served && this.next === Infinity) this.pass({ head: served });
+    if (served && this.next === Infinity) this.beginAt(served);
     return this.passed.some(({ head }) => head.id === served?.id) ? undefined : served;
+  }
+
+  private beginAt(head: Head): void {
+    const { height, parentId } = head;
+    if (parentId !== undefined) this.pass({ head: { height: height - 1, id: parentId } });
+    this.pass({ head });
   }
 
   private readAhead(target: Head): void {
@@ -109,7 +117,7 @@ export class BlockFollower<Content> {
     return content === undefined ? undefined : { head, content };
   }
 
-  /** Moves one block forward or back. Returns whether it could. */
+  /** Moves one block forward or back. False if the block must be read again. */
   private step(block: Block<Content>): boolean {
     const { height, id, parentId } = block.head;
     const served = this.feed.served();
@@ -118,13 +126,13 @@ export class BlockFollower<Content> {
       return false;
     }
     const parent = this.passed.find(({ head }) => head.height === height - 1);
-    if (parent && parent.head.id !== parentId) {
-      this.rewindTo(height - 1);
-      return true;
+    if (!parent) this.fail(`A reorg goes back to block ${height} or further, which is too far`);
+    else if (parent.head.id !== parentId) this.rewindTo(height - 1);
+    else {
+      if (height < this.next) this.rewindTo(height);
+      this.pass(block);
+      this.reader.added(block.content as Content);
     }
-    if (height < this.next) this.rewindTo(height);
-    this.pass(block);
-    this.reader.added(block.content as Content);
     return true;
   }
 

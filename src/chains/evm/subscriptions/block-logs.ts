@@ -2,7 +2,7 @@ import type { ChainFeed, Head } from '../../adapter.js';
 import { field } from '../../answer.js';
 import { itemsOf, memberOf, valueOf } from '../../jsonrpc/json-text.js';
 import { causeOf } from '../errors.js';
-import { transactionsOf } from '../prober.js';
+import { showsLogs, transactionsOf } from '../prober.js';
 import { askPool } from './ask-pool.js';
 import type { Log } from './log-filter.js';
 
@@ -25,19 +25,28 @@ export async function readLogs(
   block: string,
   filters: () => Iterable<string>,
 ): Promise<BlockLogs | undefined> {
+  const fromReceipts = async (): Promise<Log[] | undefined> =>
+    (await fromBlockReceipts(feed, id)) ?? fromEachReceipt(feed, id, block);
   const whole = await askPool(feed, 'eth_getLogs', { blockHash: id });
   if (!whole?.error) {
-    const texts = itemsOf(whole?.result ?? '');
-    return texts && { logs: texts.map(toLog) };
+    const logs = itemsOf(whole?.result)?.map(toLog);
+    // Some nodes index a block's logs after they announce it, and give none until then.
+    const checked = logs?.length === 0 && mustHaveLogs(block) ? await fromReceipts() : logs;
+    return checked && { logs: checked };
   }
   const cause = causeOf(whole.error);
   if (cause === 'throttled' || cause === 'no-block') return undefined;
-  const logs = (await fromBlockReceipts(feed, id)) ?? (await fromEachReceipt(feed, id, block));
+  const logs = await fromReceipts();
   return logs ? { logs } : fromFilters(feed, id, [...new Set(filters())]);
 }
 
+function mustHaveLogs(text: string): boolean {
+  const block = valueOf(text);
+  return showsLogs(block) && Boolean(transactionsOf(block)?.length);
+}
+
 async function fromBlockReceipts(feed: ChainFeed, id: string): Promise<Log[] | undefined> {
-  return logsIn(itemsOf((await askPool(feed, 'eth_getBlockReceipts', id))?.result ?? '') ?? [], id);
+  return logsIn(itemsOf((await askPool(feed, 'eth_getBlockReceipts', id))?.result) ?? [], id);
 }
 
 async function fromEachReceipt(
@@ -55,7 +64,7 @@ async function fromEachReceipt(
 /** Undefined unless every receipt is there, and is of this block. */
 function logsIn(receipts: readonly string[], id: string): Log[] | undefined {
   const isWhole = receipts.every((receipt) => memberOf(receipt, 'blockHash')?.text === `"${id}"`);
-  const texts = receipts.flatMap((receipt) => itemsOf(memberOf(receipt, 'logs')?.text ?? '') ?? []);
+  const texts = receipts.flatMap((receipt) => itemsOf(memberOf(receipt, 'logs')?.text) ?? []);
   return isWhole && receipts.length > 0 ? texts.map(toLog) : undefined;
 }
 
@@ -68,12 +77,12 @@ async function fromFilters(
     askPool(feed, 'eth_getLogs', { ...(valueOf(filter) as object), blockHash: id }),
   );
   const causes = replies.map((reply) => reply?.error && causeOf(reply.error));
-  const mayPass =
+  const isWorthRetrying =
     replies.includes(undefined) ||
     causes.includes('throttled') ||
     causes.every((cause) => cause !== undefined && cause !== 'too-much');
-  if (mayPass) return undefined;
-  const logs = replies.flatMap((reply) => itemsOf(reply?.result ?? '') ?? []).map(toLog);
+  if (isWorthRetrying) return undefined;
+  const logs = replies.flatMap((reply) => itemsOf(reply?.result) ?? []).map(toLog);
   const distinct = new Map(
     logs.map((log) => [Number.isNaN(log.index) ? log.text : log.index, log]),
   );

@@ -2,6 +2,8 @@ import { LRUCache } from 'lru-cache';
 import { repeat, type Clock, type Timer } from '../../../clock.js';
 import type { ChainFeed, NodeClient } from '../../adapter.js';
 import { askNode, callNode } from '../../jsonrpc/ask-node.js';
+import { valueOf } from '../../jsonrpc/json-text.js';
+import { causeOf } from '../errors.js';
 
 const POLL_MS = 250;
 /** Several times what a node's pool holds by default. */
@@ -41,7 +43,10 @@ export class PendingPoller {
     this.busy.add(node.name);
     try {
       const filter = this.filters.get(node.name);
-      const hashes = filter && (await askNode(node, 'eth_getFilterChanges', filter));
+      const reply = filter ? await callNode(node, 'eth_getFilterChanges', filter) : undefined;
+      // The filter still holds its changes, which a new one would lack.
+      if (reply?.error && causeOf(reply.error) === 'throttled') return;
+      const hashes = valueOf(reply?.result);
       if (Array.isArray(hashes)) {
         for (const hash of hashes) await this.note(node, String(hash));
       } else if (hashes !== null) {

@@ -90,8 +90,8 @@ export class Topics {
     { subscribers }: { readonly subscribers: ReadonlySet<Subscriber> },
     reader: Omit<BlockReader<Content>, 'failed'>,
   ): Source {
-    const failed = (height: number): void => {
-      for (const { fail } of subscribers) fail(`No node would give block ${height}`);
+    const failed = (reason: string): void => {
+      for (const { fail } of subscribers) fail(reason);
     };
     return new BlockFollower(this.feed, this.clock, this.depth, { ...reader, failed });
   }
