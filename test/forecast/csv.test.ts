@@ -43,11 +43,45 @@ describe('the same three rows', () => {
       'padding after each separator': CLEAN.replaceAll(',', ',   ').replace('cpu', '"cpu"'),
       'tabs and no-break spaces as padding': CLEAN.replaceAll(',', ',\t\u00a0'),
       'padded quotes': CLEAN.replace(/,([^,\n]+)/g, ', "$1" '),
+      'columns aligned by spaces':
+        'date        time   cpu    memory\n2019-04-01  23:55  .1324  .5\n 2019-04-02 00:00  .25    .4 \n2019-04-02  00:05  .5     .25',
+      'Chinese headers, of what is free':
+        '时间,CPU空闲率(%),可用内存(%)\n2019/4/1 23:55,86.76,50\n2019/4/2 0:00,75,60\n2019/4/2 0:05,50,75',
       'a commented header': `# ${CLEAN}`,
       'UTF-16': Buffer.from(`\uFEFF${CLEAN}`, 'utf16le'),
     }),
   )('from %s', async (_name, content) => {
     expect(await read(content)).toMatchObject(expected);
+  });
+
+  const spelt = (...times: string[]) =>
+    `@timestamp,cpu,memory\n"${times[0]}",.1324,.5\n"${times[1]}",.25,.4\n"${times[2]}",.5,.25`;
+  it.each([
+    ['20190401235500', '20190402000000', '20190402000500'],
+    ['201904012355', '201904020000', '201904020005'],
+    ['20190401T235500Z', '20190402T020000+0200', '20190402T000500Z'],
+    [
+      'Mon Apr  1 23:55:00 UTC 2019',
+      'Tue Apr  2 00:00:00 UTC 2019',
+      'Tue Apr  2 12:05:00 AM GMT 2019',
+    ],
+    ['01/Apr/2019:23:55:00 +0000', '2019-04-02 02:00:00 +0200 CEST', '2019年4月2日 0:05'],
+    [
+      'Tue Apr 02 2019 01:55:00 GMT+0200 (Central European Summer Time)',
+      '2019-04-02 00:00 WET',
+      '2019-04-02 00:05',
+    ],
+    ['1554162900000', '1554163200000', '1554163500000'],
+  ])('with times such as %s', async (...times) => {
+    expect(await read(spelt(...times))).toMatchObject(expected);
+  });
+
+  it('with times of day that pass midnight, in either order', async () => {
+    const [header, ...rows] = spelt('23:55', '00:00', '00:05').split('\n');
+    for (const ordered of [rows, rows.toReversed()]) {
+      const { times, values } = await read([header, ...ordered].join('\n'));
+      expect([values, times[2] - times[0]]).toEqual([expected.values, 600_000]);
+    }
   });
 
   it('gzipped', async () => {
@@ -172,6 +206,8 @@ it('sees no gap in a sample that was merely late', async () => {
 it.each([
   ['', /no rows of numbers/],
   ['1,0.5\n2,0.6\n', /no header/],
+  ['SQLite format 3\0', /database.*its folder/],
+  ['[{"time":1,"cpu":0.5}]', /Convert it to CSV/],
   ['time,qps,errors\n1,5,0\n2,6,0\n', /no CPU column.*"qps"/],
   ['time,cpu user,cpu system\n1,5,1\n2,6,1\n', /choose one column with --cpu/],
   ['time,cpu\n1,0.5\n2,0.5\n3,busy\n', /line 4: "busy"/],

@@ -62,7 +62,8 @@ export function listColumns(columns: readonly { name: string }[]): string {
 
 /** Evenly spaced times for rows that have none. */
 export function countedTimes(rows: number, { step }: Dialect, note: Note): Float64Array {
-  if (step === undefined) note('it has no times, so each row is one step. --step gives its length');
+  if (step === undefined)
+    note('no times were found, so each row is one step. Give --step, or --time for a CSV column');
   return Float64Array.from({ length: rows }, (_, row) => row * (step ?? 1000));
 }
 

@@ -4,9 +4,10 @@ import { readNumbers } from './numbers.js';
 import { readTable, type Row, type Table } from './table.js';
 import { isTime, readTimes } from './times.js';
 
-const TIME_NAME = /^_?(time ?_?stamp|date[ _/]?time|time|date|clock|ts|epoch)(?![a-z]|.?zone)/i;
+const TIME_NAME =
+  /^[_@]?(time ?_?stamp|date[ _/]?time|time|date|clock|ts|epoch|unix(time)?)(?![a-z]|.?zone)/i;
 const HOST_NAME = /^(host|hostname|instance|node|server|machine|pod)$/i;
-const LABEL_NAME = /^(series|metric|item|itemid|key_?|name|_field)$/i;
+const LABEL_NAME = /^(series|metric|query|item|itemid|key_?|name|_field)$/i;
 const VALUE_NAME = /^_?value(_avg)?$/i;
 
 /** Reads a delimited file. A column such as `host` splits it into several hosts. */
@@ -64,7 +65,10 @@ function findTimeColumns({ header, rows }: Table, wanted: string | undefined): n
     if (!column) throw noSuchColumn(wanted, columns);
     return [column.index];
   }
-  const dated = columns.filter(({ text }) => isTime(text));
+  // A count such as 20240301 is a date only in a column that is named as one.
+  const dated = columns.filter(
+    ({ name, text }) => isTime(text) && (/\D/.test(text) || TIME_NAME.test(name)),
+  );
   const date = dated.find(({ text }) => !text.includes(':'));
   const clock = dated.find(({ text }) => /^\d\d?:/.test(text));
   if (date && clock) return [date.index, clock.index];

@@ -15,6 +15,9 @@ type Reader = (text: string, dialect: Dialect, note: Note) => Host[];
 
 const MAX_BYTES = 100 * 2 ** 20;
 const TOO_LARGE = 'it holds over 100 MB. Export fewer columns or a shorter period.';
+const NOT_TEXT =
+  'it is not text. Export a spreadsheet as CSV and a sysstat file with sadf -d, ' +
+  'save other text as UTF-8, and name a gzip file *.gz.';
 /** A format shows itself within this many characters. */
 const OPENING = 4096;
 
@@ -26,7 +29,8 @@ const refuse =
 
 /** The first that matches a file's opening reads it. Anything else is taken for CSV. */
 const FORMATS: [RegExp, Reader][] = [
-  [/\0/, refuse('it is not text. Export a spreadsheet as CSV, or a sysstat file with sadf -d.')],
+  [/^SQLite format 3\0/, refuse("it is a database. For a balancer's history, give its folder.")],
+  [/\0/, refuse(NOT_TEXT)],
   [/^\s*(\{|\[\s*[{\]])/, readJson],
   [/^\s*<|^[\d:]{8}( UTC)?; /, refuse('it is XML, HTML or raw counters. Export CSV or JSON.')],
   [/^"?# ?hostname\W+interval\W+timestamp/im, readSadfTable],
@@ -75,7 +79,10 @@ function readJson(text: string, dialect: Dialect, note: Note): Host[] {
     return readMetricData(as('a CloudWatch export', metricData), note);
   if ('sysstat' in json) return readSadfJson(as('the output of sadf -j', sadfJson), dialect, note);
   // promtool prints only the list of series.
-  if (Array.isArray(json)) json = { status: 'success', data: { result: json } };
+  const isPromtool = Array.isArray(json) && json.every((series) => 'metric' in Object(series));
+  if (isPromtool) json = { status: 'success', data: { result: json } };
   if ('status' in json) return readRangeQuery(as('a Prometheus range query', rangeQuery), note);
-  throw new UserError('it is JSON, but not from a Prometheus range query, CloudWatch or sadf -j.');
+  throw new UserError(
+    'it is JSON, but not from a Prometheus range query, CloudWatch or sadf -j. Convert it to CSV.',
+  );
 }

@@ -23,7 +23,7 @@ interface Meaning {
   readonly part?: Part;
 }
 
-export const RESOURCE_NAMES = { cpu: /cpu|processor/i, memory: /mem|\bram\b/i };
+export const RESOURCE_NAMES = { cpu: /cpu|processor/i, memory: /mem|\bram\b|speicher|内存/i };
 
 const PERCENT = /%|percent|pct\b/;
 const FRACTION = /\b(ratio|fraction)\b/;
@@ -31,7 +31,7 @@ const AMOUNT = /\b((v|m|milli|nano)?cores?|vcpus|bytes|[kmgt]i?b|[mg]hz|seconds)
 /** A column with such a name is a share, though it may be a fraction or a percentage. */
 const SHARE = /\b(util\w*|busy|idle)\b/;
 const FREE =
-  /(idle|free|avail|available|unused|spare|remaining|left|headroom|frei|leerlauf|libre)\b/;
+  /(idle|free|avail|available|unused|spare|remaining|left|headroom|frei|leerlauf|verfügbar|libre|disponible)\b|空闲|可用|剩余/;
 const USED = /(?<!un)(used|usage|busy|util\w*|load)\b/;
 const NEGATED = /\b(non|not|minus|excl\w*|except|without)\b/;
 const QUERY = /[{*]|\w\(\w+[([]|\b(1|100) ?[-−]/;

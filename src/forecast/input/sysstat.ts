@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { DAY_MS } from '../../duration.js';
 import { UserError } from '../../errors.js';
 import {
   groupBy,
@@ -24,7 +25,6 @@ interface Entry extends TimeCell {
   readonly cells: readonly string[];
 }
 
-const DAY_MS = 86_400_000;
 /** `18:24:58`, `06:24:58 PM`, `18.24.58`, `18時24分58秒` and `18시 24분 58초`. */
 const CLOCK = /^\s*(\d\d?)[:.時时시] ?(\d\d)[:.分분] ?(\d\d)[秒초]?(?: ([AP]M)\b)?/i;
 /** The first line of `sar`: the kernel, the host and the date. */
@@ -40,7 +40,9 @@ const SHARES: Record<string, Column['shows']> = {
 /** The text that `sar` and `mpstat` print: a header and its rows for each report. */
 export function readSar(text: string, dialect: Dialect, note: Note): Host[] {
   const entries: Entry[] = [];
-  let [host, date, fields] = [undefined as string | undefined, '', [] as string[]];
+  let host: string | undefined;
+  let date = '1970-01-01 ';
+  let fields: string[] = [];
   // Each report starts again from the banner's date, and its clock runs on past midnight.
   const reports = new Map<string, { hour: number; daysLater: number }>();
   let report = { hour: 0, daysLater: 0 };

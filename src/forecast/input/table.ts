@@ -16,14 +16,14 @@ export interface Table {
 }
 
 const DELIMITERS = ['\t', ';', ',', '|'];
+/** Spaces also stand inside values, such as `1 234`, so they separate columns only after a time. */
+const TIME_THEN_NUMBER = /^ *\d[\w:/.+-]{7,40} +\d/m;
 const SNIFFED_ROWS = 50;
 const SNIFFED_CHARACTERS = 2 ** 20;
 
 /** Reads a delimited file, leaving out titles, blank rows and comments. */
-export function readTable(text: string): Table {
-  // The right delimiter cuts most rows alike. On a tie the comma loses, as it may be a decimal one.
-  const guesses = DELIMITERS.map((delimiter) => ({ delimiter, ...sniff(text, delimiter) }));
-  const { delimiter, width } = guesses.reduce((best, next) => (next.fit > best.fit ? next : best));
+export function readTable(written: string): Table {
+  const { text, delimiter, width } = layoutOf(written);
 
   const all = withoutComments(parseRows(text, delimiter), width);
   const first = all.findIndex((row, i) => isData(row, width) && isData(all[i + 1] ?? row, width));
@@ -48,6 +48,16 @@ export function readTable(text: string): Table {
   }
   const units = all.slice(0, first).find((row) => row.line > header.line && !isData(row, width));
   return { header: header.cells, rows, delimiter, units: units?.cells };
+}
+
+function layoutOf(text: string): { text: string; delimiter: string; width: number } {
+  // The right delimiter cuts most rows alike. On a tie the comma loses, as it may be a decimal one.
+  const guesses = DELIMITERS.map((delimiter) => ({ text, delimiter, ...sniff(text, delimiter) }));
+  const best = guesses.reduce((leader, next) => (next.fit > leader.fit ? next : leader));
+  if (best.fit > 0 || !TIME_THEN_NUMBER.test(text)) return best;
+
+  const spaced = text.replace(/ +/g, ' ').replace(/^ | $/gm, '');
+  return { text: spaced, delimiter: ' ', ...sniff(spaced, ' ') };
 }
 
 /** A comment is kept where it is the only header, as in `# timestamp,cpu`. */

@@ -71,7 +71,7 @@ function deriveResidual(columns: readonly Column[], choices: TargetChoices, note
     return candidates.map((column) => ({ ...column, ...measured(column), resource }));
   });
   const [cpu, memory] = usedFractions(found, choices, note).map((used) => inOrder(used, note));
-  if (!memory) note('without a memory column, residual load is 1 − cpu');
+  if (!memory) note('without a memory column (see --memory), residual load is 1 − cpu');
   const { times, values: usedCpu } = cpu!;
   const usedMemory = memory ? valuesAt(times, memory) : usedCpu;
   const values = usedCpu.map((used, i) => residualLoad(used, usedMemory[i]!));
