@@ -1,7 +1,8 @@
-import { accessSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
 import type { Command } from 'commander';
 import { readState, statePath } from '../agent/logs/state-file.js';
+import { UserError } from '../src/errors.js';
 import { SERIES_SIZE } from '../src/logs/live/naming.js';
 import { linesAround } from '../src/logs/offline/lines-around.js';
 import { wholeNumber } from './flag-values.js';
@@ -11,7 +12,7 @@ export function addLogLookups(logs: Command): void {
   logs
     .command('show')
     .description("on a node's host, print the lines behind an anomaly in status")
-    .argument('<file>', 'the log that the anomaly names')
+    .argument('<file>', 'the log that the anomaly names, or its rotated copy, plain or .gz')
     .requiredOption(
       '--offset <byte>',
       'the position that the anomaly names',
@@ -45,7 +46,11 @@ async function show(
 
 async function ids(options: { node: string; stateDir?: string; json?: boolean }): Promise<void> {
   const path = statePath(options.node, options.stateDir);
-  accessSync(path);
+  if (!existsSync(path)) {
+    throw new UserError(
+      `${path} does not exist. Give the --node and --state-dir of an agent that follows a log.`,
+    );
+  }
   const { series, shapes } = await readState(path);
   const rows = shapes.map(({ tokens }, i) => ({
     id: series * SERIES_SIZE + i + 1,

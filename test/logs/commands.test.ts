@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { AschLog, type LogFault } from '../../src/simulator/logs/asch-log.js';
 import { runCli, scratchDir } from '../support/cli.js';
@@ -9,7 +10,7 @@ function workspace() {
   const run = (...args: string[]) => runCli(['logs', ...args], { cwd });
   return {
     run,
-    write: (name: string, text: string) => writeFileSync(join(cwd, name), text),
+    write: (name: string, text: string | Buffer) => writeFileSync(join(cwd, name), text),
     read: (name: string) => readFileSync(join(cwd, name), 'utf8'),
     async rows(...args: string[]) {
       const { code, stdout, stderr } = await run(...args);
@@ -45,6 +46,20 @@ test('templates gives each entry its line and its final id', async () => {
     { line: 3, template: 3 },
     { line: 5, template: 1 },
   ]);
+});
+
+test('show finds an offset deep in a log, and in its gzipped rotation', async () => {
+  const { write, rows } = workspace();
+  const text = Array.from({ length: 30_000 }, (_, i) => `line ${i}`).join('\n');
+  write('a.log', text);
+  write('a.log.1.gz', gzipSync(text));
+  const around = async (file: string, line: string) => {
+    const offset = String(text.indexOf(line));
+    const [{ lines }] = await rows('show', file, '--offset', offset, '--context', '1', '--json');
+    return lines.map((each) => each.text).join();
+  };
+  expect(await around('a.log', 'line 29999')).toBe('line 29998,line 29999');
+  expect(await around('a.log.1.gz', 'line 20000')).toBe('line 19999,line 20000,line 20001');
 });
 
 test('finds a skipped step, a stalled commit and an unknown error, and nothing else', async () => {
@@ -128,6 +143,7 @@ test.each([
   [['detect', 'a.log', '--model', 'future'], /format version 3/],
   [['templates', 'a.log', '--ignore', '('], /lines to ignore is not valid/],
   [['templates', 'a.log', '--ignore', 'x|'], /would ignore every line/],
+  [['ids', '--node', 'a', '--state-dir', '.'], /logs-a\.json does not exist.*--state-dir/],
   [['show', 'a.log', '--offset', '2'], /No line of a\.log starts at byte 2/],
 ])('%j is refused with its cause', async (args, cause) => {
   const { write, run } = workspace();

@@ -87,6 +87,17 @@ const NODE_LINES = [
     '{"name":"lisk","level":40,"msg":"Disk is slow","time":"2024-03-01T10:00:00.123Z"}',
     'warn',
   ],
+  [
+    'Elastic',
+    '{"@timestamp":"2024-03-01T10:00:00.123Z","log":{"level":"warn"},"message":"Disk is slow"}',
+    'warn',
+  ],
+  [
+    'OpenTelemetry',
+    '{"timeUnixNano":"1709287200123000000","severityText":"WARN","body":"Disk is slow"}',
+    'warn',
+  ],
+  ['a CSV row', '"2024-03-01T10:00:00.123Z";"warn";"Disk is slow"', 'warn'],
   ['no-break spaces', '2024-03-01\u00a010:00:00.123\u00a0WARN Disk is slow', 'warn'],
 ] as const;
 
@@ -100,6 +111,11 @@ const WRAPPERS: Record<string, (line: string) => string> = {
   syslog: (line) => `Mar  1 10:00:01 ward node[812]: ${line}`,
   'syslog RFC 5424': (line) => `<30>1 2024-03-01T10:00:01Z ward node 812 - - ${line}`,
   'docker compose': (line) => `node-1  | ${line}`,
+  'docker compose, with a container name': (line) => `geth  | ${line}`,
+  kubectl: (line) => `[pod/node-0/geth] ${line}`,
+  pm2: (line) => `0|asch     | ${line}`,
+  Loki: (line) => JSON.stringify({ labels: {}, line, timestamp: '2024-03-01T10:00:01Z' }),
+  CSV: (line) => `2024-03-01 10:00:01,"${line.replaceAll('"', '""')}"`,
 };
 
 test.each(NODE_LINES)('%s is read alike inside each wrapper', (_, line, level) => {

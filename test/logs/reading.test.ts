@@ -41,6 +41,10 @@ describe('timestamps', () => {
     ['t=2027-01-02T09:08:50+0000 lvl=dbug msg=x', '2027-01-02T09:08:50.000', 'debug'],
     ['\x1b[32mINFO \x1b[0m[05-11|20:34:47.123] x', `${year}-05-11T20:34:47.123`, 'info'],
     ['2027-01-02 09:08:50,077 WARNING x', '2027-01-02T09:08:50.077', 'warn'],
+    ['2027-01-02 09:08:50 PM INFO x', '2027-01-02T21:08:50.000', 'info'],
+    ['1/2/2027 12:08:50 AM INFO x', '2027-01-02T00:08:50.000', 'info'],
+    ['02.01.2027 09:08:50,077 WARN x', '2027-01-02T09:08:50.077', 'warn'],
+    ['02 Jan 09:08:50 | x', `${year}-01-02T09:08:50.000`, undefined],
     ['081109 203615 148 INFO x', '2008-11-09T20:36:15.000', 'info'],
     ['17/06/09 20:10:40 INFO x', '2017-06-09T20:10:40.000', 'info'],
     ['20171223-22:15:29:6|x', '2017-12-23T22:15:29.006', undefined],
@@ -57,6 +61,7 @@ describe('timestamps', () => {
     "  created: '2027-01-02T09:08:50Z',",
     'connection from 192.0.2.1 () at Wed Jul 27 10:59:53 2005',
     '2027-13-45 99:99:99 x',
+    '01/02/2027 09:08:50 x',
   ])('none heads %j', (line) => expect(parseLine(line).time).toBeUndefined());
 });
 
@@ -87,7 +92,7 @@ describe('entries', () => {
     const text = fixture('asch-1.5');
     expect(await gist(`\ufeff${text.replaceAll('\n', '\r\n')}`)).toEqual(await gist(text));
     expect(await gist(text.replaceAll('\n', '\r'))).toEqual(await gist(text));
-    expect(await gist(gzipSync(text), 'node.log.gz')).toEqual(await gist(text));
+    expect(await gist(gzipSync(text), 'node.log.GZ')).toEqual(await gist(text));
   });
 
   test('an entry that spans two chunks stays whole', async () => {
@@ -95,7 +100,8 @@ describe('entries', () => {
     expect(entries.filter(({ text }) => text.endsWith('}'))).toHaveLength(20_000);
   });
 
-  test('UTF-16 and cut gzip are refused by name', async () => {
+  test('UTF-16, a JSON array and cut gzip are refused by name', async () => {
+    await expect(entriesOf('[\n  {\n    "message": "x"\n  }\n]')).rejects.toThrow(/one JSON array/);
     await expect(entriesOf(Buffer.from('\ufeffhello\n', 'utf16le'))).rejects.toThrow(/not UTF-8/);
     await expect(entriesOf(gzipSync(fixture('asch-1.5')).subarray(0, 99), 'a.gz')).rejects.toThrow(
       /Cannot read .*a\.gz/,

@@ -40,7 +40,7 @@ export function findBackground(sequences: readonly Sequence[]): number[] {
       rest = keep(rest, (template) => template !== candidate);
     }
   }
-  // Where nothing else is left, the background is the log.
+  // If fewer than two templates would be left to learn from, none is taken out.
   return new Set(rest.templates).size > 1 ? background : [];
 }
 

@@ -94,7 +94,7 @@ export class Detector<Place> {
   end(track: Track, place: Place): void {
     if (!this.model.counts || !track.counts) return;
     const { distance, template, expected, actual } = compareCounts(this.model.counts, track.counts);
-    // With all the events of some normal session, it has not stopped short, whichever came last.
+    // A session with exactly the events of a normal one is complete, in whatever order they came.
     if (distance === 0) return;
     this.queue.push({ place, track, check: this.contextOf(track).advance(END, NaN) });
     if (distance <= this.model.counts.threshold) return;

@@ -64,7 +64,7 @@ export async function learn(trainingSet: TrainingSet, onProgress?: OnProgress): 
   const walk = ({ templates, times }: Sequence): Example[] => {
     const context = new Context(k, caps);
     const steps = templates.map((id, i) => context.advance(symbols.get(id)!, times[i]!));
-    // Nothing predicts where a stream is joined.
+    // A piece of a stream starts at an arbitrary event, which cannot be predicted.
     return sessions ? [...steps, context.advance(END, NaN)] : steps.slice(1);
   };
   const trainingSequences = sequences.filter(trainedOn);

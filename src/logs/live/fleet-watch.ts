@@ -5,7 +5,7 @@ import { WatchedNode } from './watched-node.js';
 import type { WorkFault } from './work-check.js';
 
 const HALF_LIFE_MS = 60_000;
-/** Logs are evidence, not proof, so a node always keeps some traffic. */
+/** The detector may be wrong, so a node always keeps some traffic. */
 const MAX_PENALTY = 0.9;
 /** A strike waits this long for the other nodes to report the same. */
 const GRACE_MS = 3000;

@@ -1,17 +1,18 @@
-import { open } from 'node:fs/promises';
 import { UserError } from '../../errors.js';
 import { LineSplitter, MAX_LINE_BYTES, type Line } from '../reading/line-splitter.js';
+import { readChunks } from '../reading/read-entries.js';
 
 /** The line that starts at `offset`, with up to `context` lines on each side. */
 export async function linesAround(path: string, offset: number, context: number): Promise<Line[]> {
-  const reach = (context + 1) * MAX_LINE_BYTES;
-  const start = Math.max(0, offset - reach);
-  const file = await open(path);
-  const { buffer, bytesRead } = await file
-    .read(Buffer.alloc(2 * reach), 0, 2 * reach, start)
-    .finally(() => file.close());
+  const start = Math.max(0, offset - (context + 1) * MAX_LINE_BYTES);
   const splitter = new LineSplitter(start);
-  const lines = [...splitter.push(buffer.subarray(0, bytesRead)), ...splitter.end()];
+  let lines: Line[] = [];
+  for await (const chunk of readChunks(path, { start })) {
+    lines = lines.concat(splitter.push(chunk));
+    if ((lines.at(-1 - context)?.offset ?? -1) >= offset) break;
+  }
+  lines.push(...splitter.end());
+
   const index = lines.findIndex((line) => line.offset === offset);
   if (index < 0) {
     throw new UserError(

@@ -60,9 +60,9 @@ export class EntryReader {
       }
       const entry = this.entryOf(line, parsed);
       this.last = { entry, parsed };
-      const named = (pattern: RegExp): boolean =>
+      const matches = (pattern: RegExp): boolean =>
         pattern.test(line.text) || pattern.test(parsed.message);
-      if (!this.ignore.some(named)) entries.push(entry);
+      if (!this.ignore.some(matches)) entries.push(entry);
     }
     return entries;
   }

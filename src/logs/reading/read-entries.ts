@@ -27,7 +27,7 @@ export async function* readEntries(
   const reader = new EntryReader(ignorePatterns(ignore));
   let lines: Line[] = [];
   let held: Entry[] = [];
-  for await (const chunk of readChunks(file, onBytes)) {
+  for await (const chunk of readChunks(file, { onBytes })) {
     splitter ??= splitterFor(file, chunk);
     lines = lines.concat(splitter.push(chunk));
     if ((lines.at(-1)?.number ?? 0) < FIRST_BATCH_LINES) continue;
@@ -43,24 +43,35 @@ export async function* readEntries(
 function splitterFor(file: string, start: Buffer): LineSplitter {
   if (start.subarray(0, 16).includes(0) && start[0] !== 0) {
     throw new UserError(
-      `${file} is not UTF-8 text. Convert it if it is UTF-16, or name it *.gz if it is gzip.`,
+      `${file} is not UTF-8 text. Convert UTF-16 to UTF-8, name a gzip file *.gz, and unpack any other archive.`,
     );
+  }
+  if (/^\s*\[\s*\{\s*"/.test(start.toString('utf8', 0, 64))) {
+    throw new UserError(`${file} is one JSON array. Put each record on its own line: jq -c '.[]'`);
   }
   const hasOnlyReturns = start.includes(RETURN) && !start.includes('\n');
   return new LineSplitter(0, hasOnlyReturns ? RETURN : undefined);
 }
 
-async function* readChunks(file: string, onBytes?: OnBytes): AsyncGenerator<Buffer> {
-  const stored = createReadStream(file);
-  const bytes: Readable = file.endsWith('.gz')
+/** A log's bytes from the offset `start`, which counts decompressed bytes in a `.gz` file. */
+export async function* readChunks(
+  file: string,
+  { start = 0, onBytes }: { start?: number; onBytes?: OnBytes },
+): AsyncGenerator<Buffer> {
+  const isGzip = /\.gz$/i.test(file);
+  // A pipe cannot seek, even to 0.
+  const stored = createReadStream(file, isGzip || start === 0 ? {} : { start });
+  const bytes: Readable = isGzip
     ? pipeline(stored, createGunzip({ chunkSize: 65_536 }), () => undefined)
     : stored;
+  let toSkip = isGzip ? start : 0;
   let reported = 0;
   try {
-    for await (const chunk of bytes) {
+    for await (const chunk of bytes as AsyncIterable<Buffer>) {
       onBytes?.(stored.bytesRead - reported);
       reported = stored.bytesRead;
-      yield chunk as Buffer;
+      if (toSkip < chunk.length) yield chunk.subarray(toSkip);
+      toSkip = Math.max(0, toSkip - chunk.length);
     }
   } catch (error) {
     throw new UserError(`Cannot read ${file}: ${messageOf(error)}`);

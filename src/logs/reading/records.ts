@@ -16,13 +16,15 @@ export interface LogRecord {
 type Fields = Partial<Record<string, unknown>>;
 
 const words = (text: string): string[] => text.split(' ');
-const TIME_KEYS = words('timestamp time ts t @timestamp @t date asctime __realtime_timestamp');
-const LEVEL_KEYS = words('level lvl severity levelname log.level loglevel @level @l');
-const MESSAGE_KEYS = words(
-  'message msg _msg @message @m log event text textpayload short_message body',
+const TIME_KEYS = words(
+  'timestamp time ts t @timestamp @t date asctime __realtime_timestamp timeunixnano',
 );
-/** Rust's tracing, which reth uses, and Google Cloud put the message one level down. */
-const NESTING_KEYS = ['fields', 'jsonPayload'];
+const LEVEL_KEYS = words('level lvl severity severitytext levelname log.level loglevel @level @l');
+const MESSAGE_KEYS = words(
+  'message msg _msg @message @m log event text textpayload short_message body line',
+);
+/** Rust's tracing, which reth uses, Google Cloud and Elastic put some fields one level down. */
+const NESTING_KEYS = ['fields', 'jsonPayload', 'log'];
 
 const ISO = String.raw`\d{4}-\d\d-\d\dT[\d:.]{8,18}(?:Z|[+-]\d\d:?\d\d)`;
 const BSD = String.raw`[A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d(?:\.\d{6})?`;
@@ -39,15 +41,25 @@ const HEADERS = [
   String.raw`${PRIORITY}1 (?<time>\S+) ${HOST} (?<source>\S+) \S+ \S+ (?:-|(?:\[[^\]]*\])+)`,
   // docker compose logs
   String.raw`(?<source>[a-z][\w.-]{0,80}[-_]\d{1,3}) {1,80}\|`,
+  // The same for a container with a name of its own, which is always padded
+  String.raw`(?<source>[a-z][\w.-]{0,80}) {2,80}\|`,
+  // kubectl logs --prefix
+  String.raw`\[(?<source>pod/[\w./-]{1,320})\]`,
+  // pm2 logs
+  String.raw`\d{1,3}\|(?<source>[\w.-]{1,80}) {1,80}\|`,
   // docker logs --timestamps
   String.raw`(?<time>\d{4}-\d\d-\d\dT[\d:]{8}\.\d{9}Z)`,
 ].map((header) => new RegExp(`^${header}(?: |$)`));
+
+/** A row of a CSV export: a time, perhaps a level, and a quoted message, which is no mere value. */
+const CSV_ROW =
+  /^"?(?<time>\d[^",;]{9,40})"?[,;](?:"?(?<level>[A-Za-z]{3,11})"?[,;])?"(?<message>.*)"$/;
 
 /** Undefined for a line of plain text. */
 export function readRecord(text: string): LogRecord | undefined {
   if (/^\{ ?"/.test(text)) return fromJson(text);
   if (/^[\w.@-]{1,40}=/.test(text)) return fromLogfmt(text);
-  return fromHeader(text);
+  return fromHeader(text) ?? fromCsv(text);
 }
 
 function fromJson(text: string): LogRecord | undefined {
@@ -68,6 +80,13 @@ function parseObject(text: string): Fields | undefined {
 
 /** Plain text may also begin with `key=`, so a line with no message is left as it is. */
 const fromLogfmt = (text: string): LogRecord | undefined => fromFields(logfmt.parse(text));
+
+function fromCsv(text: string): LogRecord | undefined {
+  const row = text.endsWith('"') ? CSV_ROW.exec(text)?.groups : undefined;
+  if (!row || timeOf(row.time) === undefined) return undefined;
+  const level = namedLevel(row.level ?? '') && row.level;
+  return fromFields({ time: row.time, level, message: row.message!.replaceAll('""', '"') });
+}
 
 function fromFields(written: Fields, defaultBody?: string): LogRecord | undefined {
   const fields = new Map<string, unknown>();
@@ -114,6 +133,8 @@ function fromHeader(text: string): LogRecord | undefined {
     const { time, priority, host = '', source } = match.groups as Partial<Record<string, string>>;
     // In "Mar 01 10:00:00 WARN Low peer count: 1", the level stands where a host would.
     if (namedLevel(host) && host === host.toUpperCase()) return undefined;
+    // In "info  | Synced", it stands where a container would.
+    if (time === undefined && namedLevel(source ?? '')) return undefined;
     return {
       time: timeOf(time),
       level: numberedLevel(Number(priority) % 8),

@@ -18,7 +18,7 @@ const MONTH = String.raw`(?<month>\d\d?)`;
 const NAMED_MONTH = `(?<month>${MONTHS})`;
 const DAY = String.raw`(?<day>\d\d?)`;
 const SECONDS = String.raw`(?<second>\d\d?)(?:[.,](?<fraction>\d{1,9})|:(?<ms>\d{1,3}))?`;
-const TIME = String.raw`(?<hour>\d\d?)[:.](?<minute>\d\d?)[:.]${SECONDS}`;
+const TIME = String.raw`(?<hour>\d\d?)[:.](?<minute>\d\d?)[:.]${SECONDS}(?: (?<half>[AP])M\b)?`;
 const ZONE = String.raw`(?: ?(?:Z|UTC|GMT|(?<zone>[+-]\d\d:?\d\d))\b)?`;
 /** A level, a host or a file name may come first. */
 const FEW_FIELDS = String.raw`(?:\S{1,80}\s{1,8}){0,4}?(?:\w+=)?["[]?`;
@@ -44,6 +44,10 @@ const STYLES = [
   ),
   // 20171223-22:15:29:606
   style(LEVEL, String.raw`${YEAR}(?<month>\d\d)(?<day>\d\d)[ T-]${TIME}`),
+  // 31.01.2027 14:05:00
+  style(LEVEL, String.raw`${DAY}\.${MONTH}\.${YEAR},? ${TIME}`),
+  // 1/31/2027 2:05:00 PM. On a 24-hour clock the day might come first, so that form is not read.
+  style(LEVEL, String.raw`${MONTH}/${DAY}/${YEAR},? (?=\S+ [AP]M\b)${TIME}`),
   // 17/06/09 20:10:40
   style(LEVEL, String.raw`(?<year>\d\d)/${MONTH}/${DAY} ${TIME}`),
   // geth: INFO [05-11|20:34:47.123]
@@ -57,6 +61,8 @@ const STYLES = [
   ),
   // Access logs: [10/Oct/2000:13:55:36 -0700]
   style(FEW_FIELDS, `${DAY}[-/ ]${NAMED_MONTH}[-/ ]${YEAR}[: ]${TIME}${ZONE}`),
+  // Nethermind's console: 31 Jan 14:05:00
+  style('', `${DAY} ${NAMED_MONTH} ${TIME}`),
   // Lisk's console, with no date: 10:00:00.123Z
   style(LEVEL, String.raw`(?=\d\d:\d\d:\d\d)${TIME}Z?(?=[\s\]])`),
 ];
@@ -88,7 +94,8 @@ function toTime(fields: Fields, aschLevelFollows: boolean, near?: number): numbe
   const { year, month = String(today().getUTCMonth() + 1), fraction, zone } = fields;
   const monthIndex = month.length === 3 ? MONTHS.indexOf(month) / 4 : Number(month) - 1;
   const day = Number(fields.day ?? today().getUTCDate());
-  const hour = Number(fields.hour);
+  const written = Number(fields.hour);
+  const hour = fields.half ? (written % 12) + (fields.half === 'P' ? 12 : 0) : written;
   const minute = Number(fields.minute);
   if (monthIndex > 11 || day > 31 || hour > 24 || minute > 59) return NaN;
 

@@ -47,12 +47,11 @@ export class TemplateMiner {
   /** Shapes that are equal but for one place, keyed by their text with that place blanked. */
   private readonly siblings = new Map<Fingerprint, number[]>();
 
+  private readonly frozenCount: number;
+
   /** A `frozen` miner matches new shapes to its saved templates, but never merges two of those. */
-  constructor(
-    saved: readonly Shape[] = [],
-    private readonly frozen = false,
-    private readonly savedCount = saved.length,
-  ) {
+  constructor(saved: readonly Shape[] = [], frozen = false) {
+    this.frozenCount = frozen ? saved.length : 0;
     for (const shape of saved) this.index({ ...shape });
     // Format 1 kept a syslog header's host, program and process id in front of the message.
     saved.forEach(({ tokens, outline }, i) => {
@@ -143,7 +142,7 @@ export class TemplateMiner {
   private merge(a: number, b: number): void {
     const roots = [this.resolve(a), this.resolve(b)];
     const newer = Math.max(...roots);
-    if (this.frozen && newer <= this.savedCount) return;
+    if (newer <= this.frozenCount) return;
     this.shapes[newer - 1]!.parent = Math.min(...roots);
   }
 
