@@ -9,6 +9,7 @@ import {
   REFUSED,
   type SampleFrame,
 } from '../src/protocol/frames.js';
+import { SkippedEntries } from '../src/protocol/skipped-entries.js';
 import type { Random } from '../src/random.js';
 
 const FIRST_RETRY_MS = 500;
@@ -16,13 +17,15 @@ const LAST_RETRY_MS = 15_000;
 const PING_MS = 10_000;
 /** Logs queue no deeper than this, so that a sample never waits long behind them. */
 const LOG_QUEUE_BYTES = 128 * 1024;
-/** Stricter than the balancer's half, to leave room for frames that bunch up on the way. */
+/** The balancer sheds logs when half the allowance is spent. Frames bunch up, so this stops sooner. */
 const LOG_ALLOWANCE_KEPT = 0.7;
 
 const HTTP_ADVICE: Record<string, string> = {
   401: "the token was refused. CHAINVANE_AGENT_TOKEN must match the balancer's config",
   404: "that is not an agent listener. Give the address in the balancer's agents.listen",
 };
+
+const NOT_TLS = 'it does not speak TLS. Give ws://, or set agents.tls in its config';
 
 export type TlsFiles = Pick<SecureContextOptions, 'ca' | 'cert' | 'key'>;
 
@@ -46,8 +49,8 @@ export class BalancerLink {
   private socket: WebSocket | undefined;
   private timer: Timer | undefined;
   private readonly allowance: Allowance;
-  private readonly droppedEntries = new Map<string, number>();
-  /** As last told on this connection, in a hello that must come before all else. */
+  private readonly skipped = new SkippedEntries();
+  /** From the latest hello on this connection. Undefined until one is sent, which must come first. */
   private cores: number | undefined;
   private failures = 0;
   private lastNews = '';
@@ -67,13 +70,12 @@ export class BalancerLink {
   }
 
   sendLog(frame: LogFrame): void {
-    const dropped = (this.droppedEntries.get(frame.file) ?? 0) + (frame.dropped ?? 0);
+    const counted = this.skipped.pass(frame);
     const hasRoom =
       this.cores !== undefined &&
       (this.socket?.bufferedAmount ?? 0) < LOG_QUEUE_BYTES &&
       this.allowance.left() > LOG_ALLOWANCE_KEPT;
-    if (hasRoom && this.send({ ...frame, dropped })) this.droppedEntries.delete(frame.file);
-    else this.droppedEntries.set(frame.file, dropped + frame.events.length);
+    if (!hasRoom || !this.send(counted)) this.skipped.skip(counted);
   }
 
   close(): void {
@@ -107,7 +109,10 @@ export class BalancerLink {
     });
     socket.once('error', (error: NodeJS.ErrnoException) => {
       const status = /server response: (\d+)/.exec(error.message)?.[1] ?? '';
-      cause = HTTP_ADVICE[status] ?? (error.message.trim() || String(error.code));
+      const isNotTls = error.message.includes('wrong version number');
+      cause = isNotTls
+        ? NOT_TLS
+        : (HTTP_ADVICE[status] ?? (error.message.trim() || String(error.code)));
       socket.on('error', () => undefined).terminate();
     });
     socket.on('close', (code, reason) => {

@@ -95,6 +95,7 @@ async function followLogsFor(
 }
 
 export async function runAgent(flags: AgentFlags): Promise<void> {
+  if (flags.logIgnore && !flags.log) throw new UserError('--log-ignore needs a --log to follow.');
   const balancers = flags.balancer.map(balancerUrl);
   const agent = new Agent({
     balancers,

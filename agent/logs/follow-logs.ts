@@ -8,7 +8,7 @@ import { ignorePatterns } from '../../src/logs/reading/entry-reader.js';
 import { TemplateMiner } from '../../src/logs/templates/template-miner.js';
 import type { LogFrame } from '../../src/protocol/frames.js';
 import { readState, statePath, writeState, type LogState } from './state-file.js';
-import { Tail, type Reading } from './tail.js';
+import { Tail, type EntryBatch } from './tail.js';
 
 const POLL_MS = 250;
 /** Each poll's mining stops at whichever comes first, so that a flood never delays load samples. */
@@ -43,7 +43,7 @@ class Follower {
   private readonly miner: TemplateMiner;
   private readonly tails: Tail[];
   /** Entries that were read, and wait for the next poll's budget. */
-  private readonly waiting = new Map<Tail, Reading>();
+  private readonly waiting = new Map<Tail, EntryBatch>();
   private readonly problems = new Map<string, string>();
   private saved: { shapes: number; at: number };
   private unsaved = false;
@@ -89,20 +89,20 @@ class Follower {
     const { clock } = this.options;
     let budget = BUDGET_MS / this.tails.length;
     for (let i = 0; i < FRAMES_PER_POLL && budget > 0; i++) {
-      const reading = this.waiting.get(tail) ?? (await tail.read());
-      if (!reading) return;
+      const batch = this.waiting.get(tail) ?? (await tail.read());
+      if (!batch) return;
       const deadline = clock.now() + budget;
       const events: LogEvent[] = [];
-      for (const entry of reading.entries) {
+      for (const entry of batch.entries) {
         events.push(toEvent(entry, this.miner, this.state.series));
         if (events.length === EVENTS_PER_FRAME || clock.now() > deadline) break;
       }
       budget = deadline - clock.now();
-      const entries = reading.entries.slice(events.length);
-      if (entries.length > 0) this.waiting.set(tail, { ...reading, entries, skipped: 0 });
+      const entries = batch.entries.slice(events.length);
+      if (entries.length > 0) this.waiting.set(tail, { ...batch, entries, skipped: 0 });
       else this.waiting.delete(tail);
-      if (events.length + reading.skipped === 0) continue;
-      frames.push({ type: 'log', file: reading.path, events, dropped: reading.skipped });
+      if (events.length + batch.skipped === 0) continue;
+      frames.push({ type: 'log', file: batch.path, events, dropped: batch.skipped });
     }
   }
 

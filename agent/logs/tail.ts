@@ -11,7 +11,7 @@ const HEAD_BYTES = 128;
 const MAX_BACKLOG_BYTES = 4 * 2 ** 20;
 const TYPICAL_LINE_BYTES = 120;
 
-export interface Reading {
+export interface EntryBatch {
   readonly path: string;
   readonly entries: Entry[];
   /** An estimate of the entries that were jumped over before these. */
@@ -44,7 +44,7 @@ class OpenLog {
   }
 
   /** The next chunk's entries, or undefined at the end of the file. */
-  async read(): Promise<Reading | undefined> {
+  async read(): Promise<EntryBatch | undefined> {
     const { size } = await this.handle.stat();
     const backlog = size - this.splitter.position;
     const flooded = backlog > MAX_BACKLOG_BYTES;
@@ -93,9 +93,9 @@ export class Tail {
   }
 
   /** Undefined when there is nothing new. Throws while the log cannot be opened. */
-  async read(): Promise<Reading | undefined> {
-    const reading = await this.log?.read();
-    if (reading) return reading;
+  async read(): Promise<EntryBatch | undefined> {
+    const batch = await this.log?.read();
+    if (batch) return batch;
     const atStart = !this.started;
     this.started = true;
 

@@ -93,7 +93,7 @@ export class AgentIntake {
     for (const link of this.links) link.drop();
   }
 
-  /** A stranger's word is repeated only when it is a name from the config. */
+  /** The caller is not authenticated, so its header is quoted only if it names a configured node. */
   private claimedNode({ headers }: IncomingMessage): string | undefined {
     return this.tokens.nodes.find((node) => encodeURIComponent(node) === headers[NODE_HEADER]);
   }

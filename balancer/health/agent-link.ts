@@ -4,6 +4,7 @@ import { messageOf } from '../../src/errors.js';
 import { Allowance, ALLOWANCE_IN_WORDS } from '../../src/protocol/allowance.js';
 import { type AgentFrame, type LogFrame, REFUSED } from '../../src/protocol/frames.js';
 import { parseFrame } from '../../src/protocol/parse-frame.js';
+import { SkippedEntries } from '../../src/protocol/skipped-entries.js';
 
 const MAX_CLOSE_REASON_BYTES = 123;
 
@@ -25,7 +26,7 @@ export class AgentLink {
   heardAt: number;
 
   private readonly allowance: Allowance;
-  private droppedEntries = 0;
+  private readonly skipped = new SkippedEntries();
 
   constructor(
     private readonly socket: WebSocket,
@@ -71,11 +72,9 @@ export class AgentLink {
 
   /** Logs may use only half of the allowance. Past that they are skipped, and samples go on. */
   private receiveLog(frame: LogFrame): void {
-    const dropped = this.droppedEntries + (frame.dropped ?? 0);
-    const skip = this.allowance.left() < 0.5;
-    this.droppedEntries = skip ? dropped + frame.events.length : 0;
-    if (skip) this.options.onProblem(this, 'sends logs too fast, so some entries are skipped');
-    else this.options.onFrame(this, { ...frame, dropped });
+    if (this.allowance.left() >= 0.5) return this.options.onFrame(this, this.skipped.pass(frame));
+    this.skipped.skip(frame);
+    this.options.onProblem(this, 'sends logs too fast, so some entries are skipped');
   }
 
   private charge(bytes: number): boolean {

@@ -9,7 +9,7 @@ const MEMORY_PRESSURE_FROM = 0.9;
 const MARGIN_RISK = 0.1;
 
 /** A sample, with what was worked out when it arrived. */
-export interface Reading {
+export interface ReceivedSample {
   readonly sample: LoadSample & { readonly available: number };
   /** Monotonic. Step k of its forecast is the second that ends k seconds after this. */
   readonly arrivedAt: number;
@@ -28,8 +28,8 @@ export class CapacityCurve {
   private readonly speeds: number[] = [];
 
   /** `forecast` is of available load. */
-  constructor(reading: Reading, forecast: readonly number[], stalls: readonly Stall[]) {
-    const { sample, arrivedAt, busy, cpuWeight } = reading;
+  constructor(received: ReceivedSample, forecast: readonly number[], stalls: readonly Stall[]) {
+    const { sample, arrivedAt, busy, cpuWeight } = received;
     const memoryLeft = Math.min(1, (1 - sample.memory) / (1 - MEMORY_PRESSURE_FROM));
     const speedAt = (available: number): number => {
       const rise = cpuWeight > 0 ? (sample.available - available) / cpuWeight : 0;

@@ -26,7 +26,7 @@ import { NodeTracker, RECENT_SAMPLES } from './node-tracker.js';
 import { OutlookKeeper } from './outlook.js';
 import { shareCpuPerWork } from './own-traffic.js';
 
-/** How long news may gather before the modules get it in one batch. */
+/** How long observations may gather before the modules get it in one batch. */
 const TICK_MS = 200;
 /** The same for the forecaster, whose answer routing is waiting for. */
 const FORECAST_BATCH_MS = 25;
@@ -111,7 +111,7 @@ export class HealthService {
     if (this.members.has(node)) this.modules.send([node, observation]);
   }
 
-  /** Adds the balancer's own word on a node to the detectors'. Undefined withdraws it. */
+  /** Adds the balancer's own assessment of a node to the detectors'. Undefined withdraws it. */
   advise(node: string, advice: Assessment | undefined): void {
     if (!this.members.has(node)) return;
     this.tracker(node).advice = advice;
@@ -206,7 +206,7 @@ export class HealthService {
   }
 
   private publish(node: string): void {
-    this.trackers.get(node)?.publish(this.modules.findings(node));
+    this.trackers.get(node)?.publish(this.modules.answersFor(node));
   }
 
   private tick(): void {

@@ -8,7 +8,7 @@ import {
 } from './module-supervisor.js';
 import type { Update } from './module-messages.js';
 import type { ModuleSpecs } from './module-specs.js';
-import type { ModuleFindings } from './node-tracker.js';
+import type { ModuleAnswers } from './node-tracker.js';
 
 /** The modules in use. A replaced forecaster serves on until its successor has warmed up. */
 export class ModuleRegistry {
@@ -50,7 +50,7 @@ export class ModuleRegistry {
     this.serving()?.flush();
   }
 
-  findings(node: string): ModuleFindings {
+  answersFor(node: string): ModuleAnswers {
     const serving = this.serving();
     const prediction = serving?.assessments.get(node);
     let forecaster = NO_FORECASTER;

@@ -2,7 +2,12 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { HealthConfig } from '../../src/config/health-schema.js';
 import { UserError } from '../../src/errors.js';
-import { importModule, isModulePath, NO_FORECASTER } from '../../src/health/registry.js';
+import {
+  importModule,
+  isModulePath,
+  NO_FORECASTER,
+  WITHOUT_STORE,
+} from '../../src/health/registry.js';
 import type { ModuleSpec } from './module-messages.js';
 
 export interface ModuleSpecs {
@@ -30,8 +35,7 @@ export function moduleSpecs(health: HealthConfig, baseDir: string): ModuleSpecs 
 export async function checkOptions({ all }: ModuleSpecs): Promise<void> {
   for (const { name, options } of all.filter(({ name }) => !isModulePath(name))) {
     const create = await importModule(name);
-    const noStore = { history: () => [], rollups: () => [], load: () => undefined };
-    const module = await create({ options, ...noStore, save: () => undefined });
+    const module = await create({ options, ...WITHOUT_STORE });
     await module.close?.();
   }
 }

@@ -4,6 +4,7 @@ import type { Clock } from '../../src/clock.js';
 import { formatDuration } from '../../src/duration.js';
 import { describeFailure } from '../../src/health/module-failure.js';
 import type { LogBatch } from '../../src/health/module.js';
+import { SkippedEntries } from '../../src/protocol/skipped-entries.js';
 import type { HistoryStore } from '../../src/store/history-store.js';
 import type {
   Assessments,
@@ -26,7 +27,7 @@ export interface WorkerOptions {
   readonly onFailure: (reason: string) => void;
 }
 
-/** One life of a module on its own thread. It is sent one batch at a time. */
+/** One run of a module, on its own thread. It is sent one batch at a time. */
 export class ModuleWorker {
   private readonly thread: Worker;
   private readonly exited: Promise<unknown>;
@@ -35,8 +36,7 @@ export class ModuleWorker {
   private progressAt = 0;
   private waiting: Update[] = [];
   private backlog = 0;
-  /** Entries left out since the last batch of each node's file. */
-  private readonly shed = new Map<string, number>();
+  private readonly skipped = new SkippedEntries();
   private busy = false;
   private ended = false;
 
@@ -97,14 +97,8 @@ export class ModuleWorker {
   /** A flood is shed early, so that it can never cost the module its samples. */
   private sendLog(node: string, batch: LogBatch): void {
     const key = `${node}\n${batch.file}`;
-    // Unless it is told of the gap, a detector would take it for skipped steps.
-    const dropped = (batch.dropped ?? 0) + (this.shed.get(key) ?? 0);
-    if (this.backlog > MAX_BACKLOG / 2) {
-      if (this.shed.size < MAX_BACKLOG) this.shed.set(key, dropped + batch.events.length);
-      return;
-    }
-    this.shed.delete(key);
-    this.waiting.push([node, dropped > 0 ? { ...batch, dropped } : batch]);
+    if (this.backlog > MAX_BACKLOG / 2) return this.skipped.skip(batch, key);
+    this.waiting.push([node, this.skipped.pass(batch, key)]);
     this.backlog += 1 + batch.events.length;
   }
 

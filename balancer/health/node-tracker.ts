@@ -12,7 +12,7 @@ import {
 import { type PackedSamples, packSamples, SAMPLE_WIDTH } from '../../src/health/packed-samples.js';
 import type { SampleFrame } from '../../src/protocol/frames.js';
 import { type LoadWeights, toFraction } from '../../src/residual-load.js';
-import { CapacityCurve, type Reading } from './capacity-curve.js';
+import { CapacityCurve, type ReceivedSample } from './capacity-curve.js';
 import { ForecastScore } from './forecast-accuracy.js';
 import type { DatedAssessment } from './module-messages.js';
 import { type LoadSignals, NO_LOAD, NodeHealth } from './node-health.js';
@@ -26,7 +26,7 @@ const FORECAST_WAIT_MS = 300;
 const CLOCK_TOLERANCE_MS = 60_000;
 
 /** What the modules together say of one node. */
-export interface ModuleFindings {
+export interface ModuleAnswers {
   readonly forecaster: string;
   /** A forecaster is running, so each sample will be followed by its prediction. */
   readonly isForecasting: boolean;
@@ -44,10 +44,10 @@ export class NodeTracker {
 
   private readonly window = new Float64Array(RECENT_SAMPLES * SAMPLE_WIDTH);
   private filled = 0;
-  private latest: Reading | undefined;
+  private latest: ReceivedSample | undefined;
   private load = NO_LOAD;
-  /** The latest reading that has had its forecast. */
-  private forecastFor: Reading | undefined;
+  /** The latest sample that has had its forecast. */
+  private forecastFor: ReceivedSample | undefined;
   /** Since when routing has been kept from a newer sample. */
   private waitingSince: number | undefined;
   private heardAt: number | undefined;
@@ -104,9 +104,9 @@ export class NodeTracker {
     return this.hasGoneSilent() || this.hasWaitedTooLong();
   }
 
-  publish(findings: ModuleFindings): void {
-    this.updateLoad(findings);
-    const assessments = [...findings.assessments, this.advice ?? {}];
+  publish(answers: ModuleAnswers): void {
+    this.updateLoad(answers);
+    const assessments = [...answers.assessments, this.advice ?? {}];
     const anomalies = assessments.flatMap(({ anomalies = [] }) => anomalies);
     this.recordNew(anomalies);
     const notes = [this.agentNote(), this.forecastNote(), ...assessments.map(({ note }) => note)];
@@ -120,7 +120,7 @@ export class NodeTracker {
   }
 
   /** A sample is only ever published with the forecast made from it, or with its own value. */
-  private updateLoad({ forecaster, isForecasting, prediction }: ModuleFindings): void {
+  private updateLoad({ forecaster, isForecasting, prediction }: ModuleAnswers): void {
     if (this.hasGoneSilent()) {
       this.latest = this.waitingSince = undefined;
       this.load = NO_LOAD;
@@ -148,12 +148,12 @@ export class NodeTracker {
   }
 
   private setLoad(
-    reading: Reading,
+    received: ReceivedSample,
     forecaster: string,
     available: readonly number[],
     foreseen: LoadSignals['stalls'] = [],
   ): void {
-    const { sample, busy } = reading;
+    const { sample, busy } = received;
     const stalls = foreseen.filter(({ to, margin = 0 }) => to + margin > sample.at - 1000);
     const offset = sample.residual - sample.available;
     this.waitingSince = undefined;
@@ -163,7 +163,7 @@ export class NodeTracker {
       forecast: available.map((value) => toFraction(value + offset)),
       forecaster,
       stalls,
-      capacity: new CapacityCurve(reading, available, stalls),
+      capacity: new CapacityCurve(received, available, stalls),
       accuracy: this.score.errors,
     };
   }

@@ -31,7 +31,7 @@ export class OwnTraffic {
   }
 }
 
-/** A pool's nodes do the same work, so the one with the least other work shows what it costs. */
+/** A pool's nodes do the same work, so the one with the least other work shows its true CPU cost. */
 export function shareCpuPerWork(
   nodes: Iterable<{ readonly own: OwnTraffic; readonly condition: NodeCondition | undefined }>,
 ): void {

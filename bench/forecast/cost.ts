@@ -3,7 +3,7 @@
 import { readDatasets } from '../../src/forecast/input/datasets.js';
 import { QUICK_MODELS } from '../../src/forecast/registry.js';
 import type { LoadSample } from '../../src/health/module.js';
-import { importModule } from '../../src/health/registry.js';
+import { importModule, WITHOUT_STORE } from '../../src/health/registry.js';
 
 const SECONDS = 120;
 const STORED = 600;
@@ -31,12 +31,10 @@ console.log('|---|--:|--:|--:|');
 for (const name of QUICK_MODELS) {
   const create = await importModule(name);
   const module = await create({
+    ...WITHOUT_STORE,
     // The largest budget, so that `auto` shows its whole cost.
     options: { cpuBudget: 1 },
     history: (node) => Array.from({ length: STORED }, (_, second) => sampleOf(node, second)),
-    rollups: () => [],
-    load: () => undefined,
-    save: () => undefined,
   });
   const [warmStart = NaN, ...ticks] = Array.from({ length: SECONDS + 1 }, (_, second) =>
     cpuMs(() => {

@@ -4,7 +4,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { median } from '../../src/forecast/backtest/comparison.js';
-import { backtest } from './backtest.js';
+import { backtest } from '../forecast/backtest.js';
 
 const SETS = ['google2019-cluster-5min', 'google2011-machine-5min', 'alibaba2018-machines-5min'];
 const MODELS = ['--model', 'bc-lstm,lstm,last-value', '--target', 'cpu'];

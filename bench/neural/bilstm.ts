@@ -1,7 +1,7 @@
 // What the swarm and adaptive training each add to bilstm, on the method's own data.
 // Usage: node dist/bench/neural/bilstm.js DATA_DIR [backtest flags]
 import { join } from 'node:path';
-import { backtest } from './backtest.js';
+import { backtest } from '../forecast/backtest.js';
 
 const [dataDir = '', ...flags] = process.argv.slice(2);
 const TASK = ['--model', 'bilstm', '--target', 'request', '--horizon', '12', '--period', '7d'];

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readDatasets } from '../../src/forecast/input/datasets.js';
 import type { LoadSample } from '../../src/health/module.js';
-import { importModule } from '../../src/health/registry.js';
+import { importModule, WITHOUT_STORE } from '../../src/health/registry.js';
 
 const SERVED_SECONDS = 300;
 
@@ -24,11 +24,9 @@ for (const name of ['bilstm', 'bc-lstm']) {
   for (const stored of storedCounts.split(',').map(Number)) {
     const create = await importModule(name);
     const module = await create({
+      ...WITHOUT_STORE,
       options: { niceness: 0 },
       history: (_node, limit) => samples.slice(0, stored).slice(-limit),
-      rollups: () => [],
-      load: () => undefined,
-      save: () => undefined,
     });
     const started = cpuMs();
     while (module.assess('a')?.model !== undefined) {

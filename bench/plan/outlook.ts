@@ -2,9 +2,8 @@
 // Usage: node dist/bench/plan/outlook.js FIVE_MINUTE.csv...
 import { readDatasets } from '../../src/forecast/input/datasets.js';
 import { outlook } from '../../src/plan/outlook.js';
+import { DAY, HOUR } from '../../src/plan/slots.js';
 
-const HOUR = 12;
-const DAY = 24 * HOUR;
 const errors = { outlook: 0, lastHour: 0, yesterday: 0 };
 
 for (const file of process.argv.slice(2)) {

@@ -7,7 +7,7 @@ import { NodeLoad } from '../../balancer/upstream/node-load.js';
 import type { Call } from '../../src/chains/call.js';
 import { repeat } from '../../src/clock.js';
 import type { HealthModule } from '../../src/health/module.js';
-import { importModule } from '../../src/health/registry.js';
+import { importModule, WITHOUT_STORE } from '../../src/health/registry.js';
 import { seededRandom } from '../../src/random.js';
 import { DEFAULT_WEIGHTS, residualLoad } from '../../src/residual-load.js';
 import { ModelledHost } from '../../src/simulator/modelled-host.js';
@@ -47,8 +47,8 @@ function virtualNode(
     const sample = tracker.addSample({ type: 'sample', ...frame }, DEFAULT_WEIGHTS);
     forecaster.observe(name, { ...sample, residual: sample.available ?? sample.residual });
     const prediction = { ...forecaster.assess(name), sampleAt: sample.at };
-    const findings = { forecaster: 'model', isForecasting: true, prediction, assessments: [] };
-    clock.after(FORECAST_DELAY_MS, () => tracker.publish(findings));
+    const answers = { forecaster: 'model', isForecasting: true, prediction, assessments: [] };
+    clock.after(FORECAST_DELAY_MS, () => tracker.publish(answers));
   };
   clock.after(1000 * phase, () => repeat(clock, 1000, report));
   return { node: { cores, load, health }, breaker: { share: () => 1 }, host, tracker };
@@ -63,9 +63,8 @@ export async function virtualRace(
   { forecaster, seed, warmUpSeconds, seconds }: VirtualRun,
 ): Promise<Map<string, Tally>> {
   const [clock, random] = [new VirtualClock(), seededRandom(seed)];
-  const noStore = { history: () => [], rollups: () => [], load: () => undefined };
   const create = await importModule(forecaster);
-  const module = await create({ options: {}, ...noStore, save: () => undefined });
+  const module = await create({ options: {}, ...WITHOUT_STORE });
   const nodes = situation.cores.map((cores, index) =>
     virtualNode(`node-${index}`, cores, clock, module, random()),
   );

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Plans } from '../../balancer/admin/plan-route.js';
 import { formatRate, PLAN_HOURS, type PoolPlan } from '../../src/plan/capacity-plan.js';
-import { planFindings } from '../../src/plan/findings.js';
+import { summarisePlan } from '../../src/plan/summary.js';
 import { AdminClient, adminCommand, type AdminOptions } from '../admin-client.js';
 import { wholeNumber } from '../flag-values.js';
 import { formatTable } from '../table.js';
@@ -49,6 +49,6 @@ function asText(plan: PoolPlan): string {
       forecaster,
     ],
   );
-  const summary = [...planFindings(plan, (at) => clock.format(at))].join('\n');
+  const summary = [...summarisePlan(plan, (at) => clock.format(at))].join('\n');
   return rows.length > 0 ? `${summary}\n\n${formatTable(HEADER, rows)}` : summary;
 }

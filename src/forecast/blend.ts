@@ -2,7 +2,7 @@ import { Scoreboard } from './scoreboard.js';
 
 /** A model with 2% more error than the best gets about half its weight. */
 const SHARPNESS = 40;
-/** The long memory tells models apart, and the short one notices when the load changes its ways. */
+/** The long memory tells models apart, and the short one notices when the load's pattern changes. */
 const LONG_MEMORY = 1000;
 const SHORT_MEMORY = 10;
 const SHORT_SHARE = 0.15;

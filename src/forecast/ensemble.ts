@@ -23,7 +23,7 @@ interface NodeState {
 
 /** A node may save, or owe, this many seconds of its allowance. */
 const CREDIT_SECONDS = 30;
-/** A pause of the whole thread must not make a model look dear for long. */
+/** A pause of the whole thread must not make a model look expensive for long. */
 const COST_MEMORY = 200;
 
 /**
@@ -93,7 +93,7 @@ export class Ensemble implements HealthModule {
     const notes = shares.flatMap(({ name, note }) => (note ? `${name}: ${note}` : []));
     return {
       forecast: Array.from(blended, toFraction),
-      // A mean would blur a stall's edges, so any candidate's word for one stands.
+      // A mean would blur a stall's edges, so every candidate's stalls are passed on.
       stalls: answers.flatMap((answer) => answer?.stalls ?? []),
       note: [leaders.join(', '), ...notes].filter(Boolean).join('; '),
     };

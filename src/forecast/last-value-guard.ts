@@ -1,6 +1,7 @@
 import { ROUTING_STEPS } from '../health/module.js';
 import { Scoreboard } from './scoreboard.js';
 
+/** Values after which an error counts for a third. */
 const MEMORY = 300;
 /** A bolder forecast must have been scored this often, and be this far ahead, or it may be luck. */
 const LEAST_SCORED = 30;

@@ -49,7 +49,7 @@ export interface Forecaster {
 }
 
 export interface FittedModel extends Forecaster {
-  /** Everything that `ForecastModel.load` needs, scaling and horizon included. */
+  /** Everything that `TrainableModel.load` needs, scaling and horizon included. */
   save(): Uint8Array | Promise<Uint8Array>;
 }
 
@@ -64,7 +64,7 @@ export interface Model extends ForecastMethod {
 }
 
 /** A model whose training takes long enough to be worth saving. */
-export interface ForecastModel extends Model {
+export interface TrainableModel extends Model {
   fit(training: Series, settings: FitSettings): FittedModel | Promise<FittedModel>;
   load(saved: Uint8Array): FittedModel | Promise<FittedModel>;
 }

@@ -1,8 +1,8 @@
 import { UserError } from '../errors.js';
-import type { ForecastModel, Model } from './model.js';
+import type { TrainableModel, Model } from './model.js';
 
 /** Imports are lazy, so that TensorFlow.js is loaded only on a thread that needs it. */
-const MODELS: Record<string, () => Promise<Model | ForecastModel>> = {
+const MODELS: Record<string, () => Promise<Model | TrainableModel>> = {
   'last-value': async () => (await import('./models/last-value.js')).lastValue,
   arima: async () => (await import('./models/arima.js')).arima,
   'arima-bp': async () => (await import('./models/arima-bp.js')).arimaBp,
@@ -20,14 +20,14 @@ export const MODEL_NAMES = Object.keys(MODELS);
 /** Those that learn as they run, and so need no training. */
 export const QUICK_MODELS = MODEL_NAMES.filter((name) => !name.endsWith('lstm'));
 
-export async function loadModel(name: string): Promise<Model | ForecastModel> {
+export async function loadModel(name: string): Promise<Model | TrainableModel> {
   if (!MODEL_NAMES.includes(name)) {
     throw new UserError(`there is no model "${name}". The models are ${MODEL_NAMES.join(', ')}.`);
   }
   return MODELS[name]!();
 }
 
-export async function loadTrainableModel(name: string): Promise<ForecastModel> {
+export async function loadTrainableModel(name: string): Promise<TrainableModel> {
   const model = await loadModel(name);
   if ('load' in model) return model;
   throw new UserError(`${name} learns as it runs, so there is nothing to train or save.`);

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { pathToFileURL } from 'node:url';
 import { loadModel, MODEL_NAMES } from '../forecast/registry.js';
-import type { CreateHealthModule } from './module.js';
+import type { CreateHealthModule, ModuleContext } from './module.js';
 
 /** Imports are lazy, so that a detector's dependencies load only on the thread that runs it. */
 export const DETECTORS: Record<string, () => Promise<{ default: CreateHealthModule }>> = {
@@ -13,6 +13,14 @@ export const NO_FORECASTER = 'none';
 export function isModulePath(name: string): boolean {
   return /[/\\]|\.[cm]?[jt]s$/.test(name);
 }
+
+/** For a module that runs outside a balancer: it has no history, and what it saves is dropped. */
+export const WITHOUT_STORE: Omit<ModuleContext, 'options'> = {
+  history: () => [],
+  rollups: () => [],
+  load: () => undefined,
+  save: () => undefined,
+};
 
 /** Loads a built-in module by name, or a user's by its absolute path. */
 export async function importModule(source: string): Promise<CreateHealthModule> {

@@ -4,6 +4,8 @@ import { seededRandom, type Random } from '../random.js';
 import { Adam } from './adam.js';
 import { flatten, type Parameters } from './parameters.js';
 
+const CLIP_NORM = 1;
+
 export interface TrainingTask {
   readonly parameters: Parameters;
   /** How many training examples there are. */
@@ -29,11 +31,10 @@ export interface TrainingOptions {
   /** Caps an epoch at a fresh random draw of this many examples, so that its work is bounded. */
   readonly examplesPerEpoch?: number;
   readonly learningRate?: number;
-  /** The rate is multiplied by `decay` after each `decayPatience` epochs without improvement. */
-  readonly decay?: number;
+  /** The rate halves after each run of this many epochs without improvement. */
   readonly decayPatience?: number;
   readonly stopPatience?: number;
-  readonly clipNorm?: number;
+
   /** Judges and keeps the mean of each epoch's weights, which evens out the noise of its steps. */
   readonly averageWeights?: boolean;
   /** Checked after each batch. A run that it cuts short is no longer repeatable. */
@@ -70,13 +71,17 @@ function lossAndGradient(task: TrainingTask, batch: Int32Array): [number, Float3
 /** Trains with Adam, blocking this thread, and leaves the best epoch's weights in place. */
 export function train(task: TrainingTask, options: TrainingOptions = {}): TrainingResult {
   const { seed = 1, batchSize = 64, maxEpochs = 500, examplesPerEpoch = Infinity } = options;
-  const { decay = 0.5, decayPatience = 3, stopPatience = 10, clipNorm = 1 } = options;
-  const { budgetMs = Infinity, clock = systemClock } = options;
+  const {
+    decayPatience = 3,
+    stopPatience = 10,
+    budgetMs = Infinity,
+    clock = systemClock,
+  } = options;
   const deadline = clock.now() + budgetMs;
   const random = seededRandom(seed);
   const order = Int32Array.from({ length: task.examples }, (_, i) => i);
   const weights = task.parameters.read();
-  const adam = new Adam(weights.length, clipNorm);
+  const adam = new Adam(weights.length, CLIP_NORM);
   let { learningRate = 0.005 } = options;
 
   const runEpoch = (): number => {
@@ -109,7 +114,7 @@ export function train(task: TrainingTask, options: TrainingOptions = {}): Traini
     const report = { epoch, loss, bestLoss: best.loss, learningRate };
     options.onEpoch?.(report);
     const stalled = epoch - best.epoch;
-    if (stalled > 0 && stalled % decayPatience === 0) learningRate *= decay;
+    if (stalled > 0 && stalled % decayPatience === 0) learningRate /= 2;
     if (epoch >= maxEpochs) stoppedBy = 'epochs';
     else if (stalled >= stopPatience) stoppedBy = 'patience';
     else if (clock.now() >= deadline) stoppedBy = 'budget';

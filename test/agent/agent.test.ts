@@ -73,6 +73,11 @@ test('both ends explain a wrong token and a wrong name', async () => {
   expect(warnings + stranger.output.stderr).not.toContain('mistyped-secret');
 });
 
+test('says when wss:// meets a listener without TLS', async () => {
+  const { output } = startAgent((await startHealth()).url.replace('ws:', 'wss:'));
+  await expect.poll(() => output.stderr).toMatch(/does not speak TLS/);
+});
+
 test.skipIf(process.platform !== 'linux').each(['--pid', '--pid-file'])(
   'follows a process tree across a restart, by %s',
   async (flag) => {
@@ -129,6 +134,7 @@ test.each([
   [['--pid', '99999999'], TOKEN, /no process 99999999/],
   [['--cpu-weight', '0.5', '--memory-weight', '0.2'], TOKEN, /sum to 1/],
   [['--node', 'b', '--log', 'node.log'], TOKEN, /one node/],
+  [['--log-ignore', 'x'], TOKEN, /needs a --log/],
   [['--tls-ca', 'missing.pem'], TOKEN, /missing.pem/],
 ])('refuses %j in words', async (flags, token, message) => {
   const { url } = await startHealth();

@@ -44,6 +44,11 @@ it("prints a sorted table and a config for the winner, with a model's own flags"
   });
 });
 
+it('does not advise leaving the default for a tie', async () => {
+  const { stdout } = await backtest(writeLoadCsv(new Array(100).fill(0.5)), '--json');
+  expect(JSON.parse(stdout).winner).toBe('lof-arima-bp');
+});
+
 it("reads each node of a balancer's stored history", async () => {
   const dataDir = scratchDir();
   const store = await HistoryStore.open({

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { ManualClock } from '../support/manual-clock.js';
-import { startHealth, TOKEN } from './harness.js';
+import { scratchDir } from '../support/cli.js';
+import { startHealth, TOKEN, writeModule } from './harness.js';
 
 test("stamps samples with the balancer's time, and only notes a wrong clock", async () => {
   const clock = new ManualClock();
@@ -117,6 +118,34 @@ test('skips logs that come too fast, and cuts off a flood', async () => {
   expect(service.status().warnings).toEqual([expect.stringMatching(/logs too fast/)]);
   for (let frame = 0; frame < 300; frame++) agent.sample(0.2);
   expect(await agent.closed).toMatch(/128 frames/);
+});
+
+test('counts skipped entries against the file that they came from', async () => {
+  const [dir, clock] = [scratchDir(), new ManualClock()];
+  const detector = writeModule(
+    dir,
+    'gaps',
+    `const dropped = {};
+return {
+  observe(_, seen) { if (seen.type === 'log') dropped[seen.file] = seen.dropped ?? 0; },
+  assess: () => ({ note: JSON.stringify(dropped) }),
+};`,
+  );
+  const { service, connect } = await startHealth({ dir, clock, health: { detectors: [detector] } });
+  const agent = await connect('a');
+  const log = (file: string) =>
+    agent.send({ type: 'log', file, events: [{ template: 1, offset: 0 }] });
+  for (let frame = 0; frame < 300; frame++) log('main');
+  await agent.settled();
+  clock.advance(2000);
+  log('side');
+  log('main');
+  agent.sample(0.5);
+  await agent.settled();
+
+  // Half of the burst is 256 frames, the hello included.
+  const told = () => (clock.advance(200), service.node('a').signals.notes);
+  await expect.poll(told).toContain('{"main":45,"side":0}');
 });
 
 test('bounds its warnings, never repeats a token, and lets them lapse', async () => {

@@ -83,6 +83,12 @@ test('a node goes from the stand-in to its own model, through drift and restarts
   expect(tf.memory().numTensors).toBe(before);
 });
 
+test('recurring jobs are foreseen while the stand-in serves', async () => {
+  const live = await start({ minSamples: 1000 });
+  live.feed(Array.from({ length: 95 }, (_, second) => (second % 10 < 8 ? 0.9 : 0.1)));
+  expect(live.assess().stalls![0].period).toBeCloseTo(10_000, -2);
+});
+
 test('closing stops a training that is under way', async () => {
   const live = await start({ ...QUICK, epochs: 100_000, adaptive: false });
   live.feed(calm(100));

@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import type { ModelOptions } from '../model.js';
+import { DEFAULT_FORECASTER, NAIVE_FORECASTER, type ModelOptions } from '../model.js';
 import type { Score } from './backtest.js';
 
 export interface ModelScore extends Score {
@@ -31,10 +31,14 @@ function rankedBy(scores: readonly ModelScore[]): 'routingMae' | 'q' {
   return scores.every(({ routingMae }) => routingMae !== undefined) ? 'routingMae' : 'q';
 }
 
-/** Best first. A score that is undefined comes last, and a tie keeps the order given. */
-function bestFirst<Item>(items: readonly Item[], scoreOf: (item: Item) => number): Item[] {
+/** Best first, with an undefined score last. A tie is no reason to leave the default, so it wins one. */
+function bestFirst<Item extends { model: string }>(
+  items: readonly Item[],
+  scoreOf: (item: Item) => number,
+): Item[] {
   const rank = (item: Item): number => (Number.isNaN(scoreOf(item)) ? Infinity : scoreOf(item));
-  return items.toSorted((a, b) => rank(a) - rank(b) || 0);
+  const isDefault = ({ model }: Item): number => Number(model === DEFAULT_FORECASTER);
+  return items.toSorted((a, b) => rank(a) - rank(b) || isDefault(b) - isDefault(a));
 }
 
 /** The models on one series, best first. */
@@ -95,7 +99,7 @@ export function winnerOf(scores: readonly ModelScore[], options: ModelOptions): 
     : `a Q of ${fixed(value, 3)}`;
   const text = [
     `${model} ${rest.length > 0 ? 'wins, with' : 'has'} ${measure}.`,
-    value >= 1 ? 'That is no better than the naive forecast.' : [],
+    value >= 1 && model !== NAIVE_FORECASTER ? 'That is no better than the naive forecast.' : [],
     isRouting
       ? 'To route by it:'
       : 'Routing forecasts residual load at one-second steps, so confirm it on that before you set:',

@@ -1,3 +1,4 @@
+import { DAY_MS } from '../../duration.js';
 import { learnerModel } from '../learner-model.js';
 import type { Learner, LearnerSetting } from '../learner.js';
 import { SlidingWindow } from '../sliding-window.js';
@@ -31,7 +32,7 @@ class Analogue implements Learner {
     this.window = new SlidingWindow(this.distances.length);
     if (!coarse) return;
     this.penalties = this.distances.map((_, lag) => {
-      const days = (lag * setting.stepMs) / 86_400_000;
+      const days = (lag * setting.stepMs) / DAY_MS;
       const hoursOff = 24 * Math.abs(days - Math.round(days));
       return 1 + (OTHER_TIME_PENALTY - 1) * Math.min(1, hoursOff / 2);
     });

@@ -14,7 +14,10 @@ const names = z.array(
 
 export const autoOptions = z.object({
   candidates: z
-    .preprocess((value) => (typeof value === 'string' ? value.split(',') : value), names.min(1))
+    .preprocess(
+      (value) => (typeof value === 'string' ? value.split(/\s*,\s*/) : value),
+      names.min(1),
+    )
     .default(['last-value', 'arima', 'lof-arima-bp', 'ridge', 'analogue']),
   /** The share of one core that all nodes together may use. */
   cpuBudget: z.number().positive().max(1).default(0.3),

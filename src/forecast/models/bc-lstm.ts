@@ -1,15 +1,13 @@
 import * as tf from '@tensorflow/tfjs-core';
-import { UserError } from '../../errors.js';
 import { dense } from '../../neural/layers.js';
 import { bidirectionalSummary, lstm, stateAt } from '../../neural/lstm.js';
-import type { FitSettings, Series } from '../model.js';
+import type { Series } from '../model.js';
 import { cyclesIn, inputsOf, standardChannel, type Channel } from '../neural/blueprint.js';
 import type { BuildNetwork } from '../neural/network-forecaster.js';
 import { neuralModel, type NeuralModel } from '../neural/neural-model.js';
 import { trainingOptions } from '../neural/options.js';
 import { outputsOf } from '../neural/windows.js';
 import { wholeNumber } from '../options.js';
-import { segmentEnds } from '../score.js';
 
 const TAPS = 3;
 const TRUNCATION = { actualLoad: 26, meanLoad: 39 };
@@ -36,12 +34,6 @@ function channelsOf(training: Series): Channel[] {
   return [target];
 }
 
-function checkSegments({ segmentBase, horizon }: FitSettings): void {
-  if (segmentBase && segmentEnds(segmentBase, horizon).at(-1) !== horizon) {
-    throw new UserError(`Segments that start at ${segmentBase} steps do not add up to ${horizon}.`);
-  }
-}
-
 /** BC-LSTM's inputs, modes and training around any network, so that its baseline shares them. */
 function framedModel(name: string, network: BuildNetwork, usualUnits: number): NeuralModel {
   return neuralModel({
@@ -49,7 +41,6 @@ function framedModel(name: string, network: BuildNetwork, usualUnits: number): N
     network,
     options,
     async fit(trainer, { units = usualUnits, calendar, ...chosen }) {
-      checkSegments(trainer.settings);
       const { horizon, segmentBase } = trainer.settings;
       const truncation = segmentBase ? TRUNCATION.meanLoad : TRUNCATION.actualLoad;
       const { frames = truncation, frameWidth = 3 } = chosen;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { DAY_MS } from '../../duration.js';
 import { learnerModel } from '../learner-model.js';
 import type { Learner, LearnerSetting } from '../learner.js';
 import { readOptions, wholeNumber } from '../options.js';
@@ -43,7 +44,7 @@ class Ridge implements Learner {
     private readonly setting: LearnerSetting,
   ) {
     const { horizon, stepMs } = setting;
-    const day = Math.round(86_400_000 / stepMs);
+    const day = Math.round(DAY_MS / stepMs);
     this.day = stepMs >= 60_000 && day >= horizon ? day : 0;
     this.window = new SlidingWindow(lags + horizon + DAYS_RECALLED * this.day);
     this.means = new SlidingWindow(horizon + 1);

@@ -1,7 +1,6 @@
 import { z } from 'zod';
+import { DAY_MS } from '../../duration.js';
 import type { Series } from '../model.js';
-
-const DAY_MS = 86_400_000;
 
 const size = (max: number): z.ZodNumber => z.number().int().min(1).max(max);
 

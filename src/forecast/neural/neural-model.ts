@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { useBackend } from '../../neural/backend.js';
-import type { ForecastModel, ModelOptions } from '../model.js';
+import type { TrainableModel, ModelOptions } from '../model.js';
 import { readOptions } from '../options.js';
 import { neuralModule } from './live/neural-module.js';
 import {
@@ -21,7 +21,7 @@ export interface NeuralMethod<Options extends TrainingSettings> {
   fit(trainer: Trainer, options: Options): Promise<TrainedNetwork>;
 }
 
-export type NeuralModel = TrainableNetwork & ForecastModel;
+export type NeuralModel = TrainableNetwork & TrainableModel;
 
 /** Trains on worker threads. Forecasts are made on the caller's thread, always on WASM. */
 export function neuralModel<Options extends TrainingSettings>(

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type { PlannedHour, PoolPlan } from '../../../../src/plan/capacity-plan.js';
-import { planFindings } from '../../../../src/plan/findings.js';
+import { summarisePlan } from '../../../../src/plan/summary.js';
 import type { Tone } from '../../verdict/verdict.js';
 import { amount } from '../format.js';
 import { Card } from './basics.js';
@@ -28,7 +28,7 @@ export function Plan({
     <Card title="Capacity plan" note={error ?? 'The next 24 hours'}>
       {plan && (
         <>
-          <p class="part">{[...planFindings(plan, (at) => dayAndTime.format(at))].join(' ')}</p>
+          <p class="part">{[...summarisePlan(plan, (at) => dayAndTime.format(at))].join(' ')}</p>
           {plan.hours.length > 0 && <Hours plan={plan} />}
         </>
       )}

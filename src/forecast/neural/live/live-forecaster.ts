@@ -55,11 +55,11 @@ export class LiveForecaster implements HealthModule {
       const source = node.version === 0 ? 'from the model file' : `version ${node.version}`;
       return { forecast, note: `${model.name} ${source}${activity ? `; ${activity}` : ''}` };
     }
-    const { forecast: interim } = standIn.assess(name) ?? {};
+    const { forecast: interim, stalls } = standIn.assess(name) ?? {};
     if (!interim) return undefined;
     const progress = activity ?? `${node.retrainer.samples} of ${options.minSamples} samples`;
     const note = `${DEFAULT_FORECASTER} serves until ${model.name} is trained: ${progress}`;
-    return { forecast: interim, model: DEFAULT_FORECASTER, note };
+    return { forecast: interim, stalls, model: DEFAULT_FORECASTER, note };
   }
 
   forget(name: string): void {

@@ -1,7 +1,7 @@
 import { firstShortHour, PLAN_HOURS, type PoolPlan } from './capacity-plan.js';
 
 /** What a plan comes to, in sentences. */
-export function* planFindings(
+export function* summarisePlan(
   { pool, nodes, hours, quietest, memory, note }: PoolPlan,
   formatTime: (at: number) => string,
 ): Generator<string> {
