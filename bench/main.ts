@@ -66,6 +66,8 @@ const NEED_THE_MACHINE: readonly Name[] = [
   'schedules',
   'hog',
   'explorer',
+  'batch',
+  'evm',
   'cpu',
   'large',
   'isolation',

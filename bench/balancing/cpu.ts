@@ -26,18 +26,18 @@ const WORKLOADS = [
   { label: 'Cached read', query: oldBlockRead },
 ];
 
-/** CPU for each request at saturation. Contenders take turns, so that all meet the machine's moods. */
+/** CPU for each request at saturation. Contenders take turns, so that other load falls on all alike. */
 export const cpu: Benchmark = ({ quick, seed }) =>
   Scope.run(async (scope) => {
     const fleet = await startModelledFleet(scope, [4, 4, 4]);
-    const peers = quick ? [] : [nginx(), haproxy({ agent: false })];
+    const peers = quick ? [] : [nginx(), nginx(['/api/v2/blocks']), haproxy({ agent: false })];
     const lanes: Lane[] = [];
     for (const contender of [chainvane(), httpProxy, passThrough, ...peers]) {
       const { url, process } = await contender.start(scope, fleet);
       const micros = WORKLOADS.map((): number[] => []);
       lanes.push({ name: contender.name, process, traffic: new Traffic(scope, [url]), micros });
     }
-    // The first round warms up, and each turn begins with a lap for the sockets that have closed.
+    // The first round warms up, and each turn first reopens the sockets that have closed.
     for (let round = 0; round <= (quick ? 1 : 5); round++) {
       for (const { name, process, traffic, micros } of lanes) {
         for (const [index, { query }] of WORKLOADS.entries()) {

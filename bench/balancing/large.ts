@@ -38,9 +38,10 @@ export const large: Benchmark = ({ quick, seed }) =>
       lanes.push({ name: contender.name, process, traffic: new Traffic(scope, [url]), rounds });
     }
     for (let round = 0; round <= (quick ? 1 : 5); round++) {
-      for (const { process, traffic, rounds } of lanes) {
+      for (const { name, process, traffic, rounds } of lanes) {
         const before = process.cpuMs();
-        const { p50, p99 } = await traffic.saturate({ ...LOAD, seed });
+        const { p50, p99, failed } = await traffic.saturate({ ...LOAD, seed });
+        if (failed > 0) throw new Error(`${name} failed ${failed} requests`);
         if (round > 0) rounds.push([p50, p99, (process.cpuMs() - before) / LOAD.count]);
       }
     }

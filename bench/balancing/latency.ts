@@ -16,7 +16,7 @@ async function compare(list: readonly situations.Situation[], settings: Settings
     const [ours = NaN, ...theirs] = finishers.map(({ all }) => all.p99);
     const ratio = ours / Math.min(...theirs);
     rows.push([situation.title, ...finishers.map(percentiles), ratio.toFixed(2)]);
-    const heavy = finishers.flatMap(({ groups }) => groups.get('heavy') ?? []);
+    const heavy = finishers.flatMap(({ groups }) => groups.get('reports') ?? []);
     if (heavy.length > 0) {
       rows.push(['The 3 s queries alone, p50', ...heavy.map(({ p50 }) => figure(p50)), '']);
     }

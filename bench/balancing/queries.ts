@@ -18,6 +18,17 @@ export function recordRead(random: Random): Query {
   return { path, headers: work(random, RECORD_MS), ledger: 'records' };
 }
 
+const REPORT = { share: 0.005, ms: 3000 };
+/** The mean work of a query when reports are mixed in. */
+export const MEAN_MS_WITH_REPORTS = REPORT.share * REPORT.ms + (1 - REPORT.share) * RECORD_MS;
+
+/** Mixes in a few reports of 3 s, which are tallied as `reports`. */
+export function withReports(usual: (random: Random) => Query): (random: Random) => Query {
+  const path = `${SIDE_CHAIN}/reports/yearly`;
+  const report = { path, headers: { 'x-sim-work': `${REPORT.ms}` }, group: 'reports' };
+  return (random) => (random() < REPORT.share ? report : usual(random));
+}
+
 /** Costs the node nothing, and carries credentials so that no cache may answer it. */
 export function balanceRead(random: Random): Query {
   const path = `/api/accounts/getBalance?address=A${anyone(random)}`;

@@ -1,12 +1,11 @@
 import { seededRandom, type Random } from '../../src/random.js';
-import { RECORD_MS, recordRead, SIDE_CHAIN, work } from './queries.js';
+import { MEAN_MS_WITH_REPORTS, RECORD_MS, recordRead, withReports, work } from './queries.js';
 import type { Situation } from './situations.js';
 
 const SMALL_HOSTS = [1, 2, 1, 2, 1];
 /** Schedules are laid out over these seconds, counted from the end of the warm-up. */
 const [FIRST_SECOND, LAST_SECOND] = [-1000, 4000];
 const STALL_SECONDS = 1.5;
-const REPORT = { share: 0.005, ms: 3000 };
 
 /** The start of each of one host's jobs, in seconds. */
 type Starts = (random: Random) => number[];
@@ -83,18 +82,13 @@ export function randomStalls(seed: number): Situation {
 }
 
 export function minuteJobs(seed: number): Situation {
-  const report = {
-    path: `${SIDE_CHAIN}/reports/yearly`,
-    headers: { 'x-sim-work': `${REPORT.ms}` },
-  };
   return {
     title: 'A 6 s job on each host, every 45 to 60 s, and 3 s reports',
     cores: SMALL_HOSTS,
     load: 0.4,
     lost: 0.1,
-    meanMs: REPORT.share * REPORT.ms + (1 - REPORT.share) * RECORD_MS,
-    query: (random) =>
-      random() < REPORT.share ? { ...report, group: 'reports' } : usualQuery(random),
+    meanMs: MEAN_MS_WITH_REPORTS,
+    query: withReports(usualQuery),
     conditions: jobs(seed, every(45, 60, 0.5), 6, 0.95),
   };
 }

@@ -1,7 +1,7 @@
 import { seededRandom, type Random } from '../../src/random.js';
 import type { Conditions } from '../../src/simulator/modelled-host.js';
 import type { Query } from '../harness/traffic.js';
-import { RECORD_MS, recordRead, SIDE_CHAIN } from './queries.js';
+import { MEAN_MS_WITH_REPORTS, RECORD_MS, recordRead, withReports } from './queries.js';
 import { mean, type Trace } from './traces.js';
 
 /** A fleet, what befalls its hosts, and the traffic that it gets. */
@@ -90,14 +90,11 @@ export function briefStalls(): Situation {
 }
 
 export function cheapAndHeavy(): Situation {
-  const [heavyShare, heavyMs] = [0.005, 3000];
-  const meanMs = heavyShare * heavyMs + (1 - heavyShare) * RECORD_MS;
-  const report = { path: `${SIDE_CHAIN}/reports/yearly`, headers: { 'x-sim-work': `${heavyMs}` } };
   return {
     ...takingTurns(),
     title: 'Cheap and 3 s queries',
-    meanMs,
-    query: (random) => (random() < heavyShare ? { ...report, group: 'heavy' } : recordRead(random)),
+    meanMs: MEAN_MS_WITH_REPORTS,
+    query: withReports(recordRead),
   };
 }
 

@@ -9,6 +9,7 @@ import { stringify } from 'yaml';
 import { builtFile } from '../../src/built-file.js';
 import { systemClock } from '../../src/clock.js';
 import { freePort } from '../../src/free-port.js';
+import { AGENT_PATH } from '../../src/protocol/frames.js';
 import { HistoryStore } from '../../src/store/history-store.js';
 import { MeasuredProcess } from '../harness/measured-process.js';
 import type { Scope } from '../harness/scope.js';
@@ -38,7 +39,7 @@ async function report(scope: Scope, upstream: Upstream, at: string, token: strin
     return;
   }
   const headers = { authorization: `Bearer ${token}` };
-  const socket = new WebSocket(`ws://${at}/v1/agent`, { headers, handshakeTimeout: 30_000 });
+  const socket = new WebSocket(`ws://${at}${AGENT_PATH}`, { headers, handshakeTimeout: 30_000 });
   await once(socket, 'open');
   // The balancer may be stopped first.
   socket.on('error', () => socket.terminate());

@@ -31,13 +31,13 @@ function block(name: string, { copy, limits }: MockNode): MockAnswer {
 
 /** Every balance equals the height at which it is read. */
 function balance({ headers }: MockRequest, node: MockNode): MockAnswer {
-  const { copy, faults } = node;
+  const { copy, faults, limits } = node;
   const isApplied =
     Date.now() - copy.ledger.timeOf(copy.height) >= (faults.stateLagMs ?? -Infinity);
   const newest = isApplied ? copy.height : copy.height - 1;
   const height = Number(headers['x-cosmos-block-height']) || newest;
   if (height > newest) return failure(500, 2, 'cannot query with height in the future');
-  if (height < (faults.prunedBelow ?? 0)) {
+  if (height < (limits.keepsFrom?.state ?? 0)) {
     return failure(500, 2, `failed to load state at height ${height}; version does not exist`);
   }
   const amount = String(height);

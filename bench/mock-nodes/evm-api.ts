@@ -31,10 +31,7 @@ const SETTING = `0x${'0'.repeat(256)}`;
 const NULL: Said = { result: null };
 const failure = (message: string, code = -32000): Said => ({ error: { code, message } });
 
-function oldest({ faults, limits }: MockNode, kind: HistoryKind): number {
-  const pruned = kind === 'state' || kind === 'logs' ? faults.prunedBelow : undefined;
-  return limits.keepsFrom?.[kind] ?? pruned ?? 0;
-}
+const oldest = ({ limits }: MockNode, kind: HistoryKind): number => limits.keepsFrom?.[kind] ?? 0;
 
 function heightOf(ref: unknown, node: MockNode): number {
   const { copy } = node;
@@ -131,7 +128,7 @@ function run({ method, params: [first, second, third] }: Asked, node: MockNode):
     case 'eth_getTransactionReceipt':
       return ofTransaction(first, node, method === 'eth_getTransactionReceipt');
     case 'eth_sendTransaction':
-      return { result: `0x${'c'.repeat(64)}` };
+      return { result: send(copy, Buffer.from(JSON.stringify(first)).toString('hex')) };
     case 'eth_sendRawTransaction':
       return { result: send(copy, String(first)) };
     default:

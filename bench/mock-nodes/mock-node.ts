@@ -23,8 +23,6 @@ export interface MockAnswer {
 export interface MockFaults {
   readonly syncing?: boolean;
   readonly slowMs?: number;
-  /** It has no state and no logs below this height. */
-  readonly prunedBelow?: number;
   /** Its state shows each block this long after its head does. */
   readonly stateLagMs?: number;
   /** It alters one balance in this many, under the right block ids. */

@@ -58,7 +58,7 @@ test('a cap in words never seen before is got round too', async () => {
 });
 
 test('one block that cannot be read fails the whole range, at a bounded cost', async () => {
-  const { rpc, stub, calls } = await startEvmPool([0, 0], { nodes: {}, height: 20_000 });
+  const { rpc, stub, calls } = await startEvmPool([0, 0], { height: 20_000 });
   stub('eth_getLogs', ([{ fromBlock, toBlock }]) =>
     fromBlock <= 12_345 && toBlock >= 12_345
       ? error('bad sector')

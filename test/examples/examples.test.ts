@@ -1,15 +1,23 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { startHealth } from '../health/harness.js';
 import { configText, poolOf } from '../support/balancer.js';
-import { scratchDir } from '../support/cli.js';
+import { runCli, scratchDir } from '../support/cli.js';
 
 const example = (file: string) => join(import.meta.dirname, '../../examples', file);
+
+const configs = readdirSync(example('')).filter((file) => file.endsWith('.yaml'));
+
+test.for(configs)('%s is a valid config', async (file) => {
+  const names = 'CHAINVANE_AGENT_TOKEN CHAINVANE_AUDIT_KEY WARD_KEY RESEARCH_KEY PROVIDER_KEY';
+  const env = Object.fromEntries(names.split(' ').map((name) => [name, name.repeat(4)]));
+  expect(await runCli(['check', example(file)], { env })).toMatchObject({ code: 0, stderr: '' });
+});
 
 test('the example detector penalises a leaking node, and not a steady one', async () => {
   const detectors = [example('memory-leak-detector.js')];

@@ -1,5 +1,4 @@
-import { readFileSync } from 'node:fs';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { cosmosApi, TENDERMINT } from '../../bench/mock-nodes/cosmos-api.js';
 import { examplePool } from '../../bench/mock-nodes/example-pool.js';
 import type { MockApi } from '../../bench/mock-nodes/mock-node.js';
@@ -95,7 +94,7 @@ test('Cosmos: a write is confirmed at its own height, unless it was turned down'
 
 test('Cosmos: the height header finds a node with that state', async () => {
   const { ask, nodes } = await startCosmos([0, 3]);
-  nodes[0]!.faults = { prunedBelow: 900 };
+  nodes[0]!.limits = { keepsFrom: { state: 900 } };
   for (const [asked, read] of [
     [0, 1000],
     [999, 999],
@@ -155,8 +154,7 @@ test('Cosmos: a read waits while the state trails the newest block on every node
 test('Cosmos: what a pruned node lacks comes from the archive, and its bounds are learnt', async () => {
   const { ask, nodes, node } = await startCosmos([0, 0, 0]);
   for (const pruned of nodes.slice(1)) {
-    pruned.limits = { keepsFrom: { blocks: 800 } };
-    pruned.faults = { prunedBelow: 900 };
+    pruned.limits = { keepsFrom: { blocks: 800, state: 900 } };
   }
   for (const path of ['/cosmos/tx/v1beta1/txs/5', `${TENDERMINT}/blocks/5`, BALANCE]) {
     for (const { status } of await twenty(() => ask(path, at(5)))) expect(status, path).toBe(200);
@@ -202,10 +200,4 @@ test.for([
   const nodes = [{ name: 'a', url: 'http://127.0.0.1:1' }];
   const text = configText({ pools: { main: { ...examplePool('lisk.yaml'), nodes, ...change } } });
   expect(() => parseConfig(text, { file: 'test.yaml' })).toThrow(message);
-});
-
-test.for(['lisk', 'cosmos', 'evm'])('examples/%s.yaml is valid as it stands', (name) => {
-  vi.stubEnv('PROVIDER_KEY', 'key');
-  const file = `examples/${name}.yaml`;
-  expect(Object.keys(parseConfig(readFileSync(file, 'utf8'), { file }).pools)).not.toEqual([]);
 });

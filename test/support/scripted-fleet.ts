@@ -17,7 +17,7 @@ export const BLOCK_TIME = 1000;
 /** How long a node may lack a block and still be keeping up, at that block time. */
 export const BUDGET = 3000;
 
-export class ScriptedNode {
+class ScriptedNode {
   /** From `forkAt` on, its blocks are those of `branch`. */
   branch = 'trunk';
   forkAt = Infinity;
