@@ -32,6 +32,8 @@ export interface MonitorHost {
 
 const TICK_MS = 250;
 const TICKS_A_SECOND = 1000 / TICK_MS;
+/** A look takes time for each node, so a fleet larger than this gets one a second. */
+const SMALL_FLEET = 100;
 const PAUSE_SHOWN_MS = 60_000;
 /** States in which a node's own work is sound, so that detectors may learn from its log. */
 const SOUND = new Set(['healthy', 'behind', 'throttled']);
@@ -97,14 +99,18 @@ export class Monitor implements AccessObserver {
   }
 
   private tick(): void {
+    const isNewSecond = ++this.ticks % TICKS_A_SECOND === 0;
+    const size = this.host.pools.reduce((sum, { fleet }) => sum + fleet.nodes.length, 0);
+    if (!isNewSecond && size > SMALL_FLEET) return void this.notePause();
     const { pools } = this.review();
-    if (++this.ticks % TICKS_A_SECOND > 0) return;
+    if (!isNewSecond) return;
     const members = new Set(pools.flatMap(({ nodes }) => nodes.map(({ name }) => name)));
     const now = this.host.clock.now();
     this.traffic.roll(now, members);
     for (const pool of pools) {
       const { latencies } = this.traffic.pools.of(pool.name);
-      for (const latency of latencies.values()) latency.roll(now, areProbesSlow(pool));
+      const isSlow = areProbesSlow(pool);
+      for (const latency of latencies.values()) latency.roll(now, isSlow);
       for (const { name, probeMs } of pool.nodes) this.traffic.nodes.of(name).probeMs = probeMs;
     }
     for (const name of this.told.keys()) if (!members.has(name)) this.told.delete(name);

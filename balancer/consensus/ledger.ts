@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import type { ChainAdapter } from '../../src/chains/adapter.js';
 import type { Clock, Timer } from '../../src/clock.js';
 import type { PoolConfig } from '../../src/config/pool-schema.js';
@@ -120,11 +119,11 @@ export class Ledger {
     this.judge();
   }
 
-  /** Applies a probe's finding. Those of one turn of the event loop are judged together. */
+  /** Applies a probe's finding. Those that come in together are judged together. */
   publish(change: () => void): Promise<void> {
     this.news ??= {
       changes: [],
-      judged: setImmediate().then(() => {
+      judged: this.pollers.gatherNews().then(() => {
         for (const apply of this.news?.changes ?? []) apply();
         this.news = undefined;
         this.judge();

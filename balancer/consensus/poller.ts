@@ -46,7 +46,7 @@ export class Poller {
     private readonly replica: Replica,
     private readonly ledger: Polled,
     /** The share of an interval by which its probes lead, so that the fleet's are spread out. */
-    private phase: number,
+    private readonly phase: number,
   ) {}
 
   /** Calls `done` after a probe that began after this call. One probe serves all who wait. */
@@ -162,9 +162,11 @@ export class Poller {
     const { ledger, replica } = this;
     // Timers may fire a little early.
     if (!replica.absence && this.untilFullProbe() > 2) return false;
-    const spread = replica.node.isThirdParty ? 0 : this.phase * ledger.intervalFor(replica);
-    this.fullProbeAt = ledger.clock.now() - spread;
-    this.phase = 0;
+    const [now, interval] = [ledger.clock.now(), ledger.intervalFor(replica)];
+    // A late probe keeps its phase, or all that fell due in one stall would stay bunched for good.
+    const late = Math.max(0, now - this.fullProbeAt - interval);
+    const spread = late === Infinity ? this.phase * interval : late % interval;
+    this.fullProbeAt = replica.node.isThirdParty ? now : now - spread;
     return true;
   }
 

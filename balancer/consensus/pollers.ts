@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { ChainAdapter } from '../../src/chains/adapter.js';
 import type { Clock } from '../../src/clock.js';
 import type { ChainTime } from './chain-time.js';
@@ -27,8 +28,11 @@ const LONGEST_FLEET_INTERVAL_MS = 3000;
 /** An idle backup costs a few thousand requests a day. */
 const ASLEEP_INTERVAL_MS = 240_000;
 const AWAKE_FOR_MS = 60_000;
-/** Beyond this many, fast polls go out a millisecond apart, so that requests get in between. */
+/** Beyond this many, fast polls go out one by one, so that requests get in between. */
 const FAST_POLLS_AT_ONCE = 24;
+/** The gap between them grows with the fleet, as each new head is judged against every other. */
+const NODES_PER_MS_OF_GAP = 100;
+const NEWS_PER_JUDGEMENT = 3;
 
 /** Decides when each of a ledger's replicas is probed. */
 export class Pollers implements Polled {
@@ -51,8 +55,19 @@ export class Pollers implements Polled {
     return this.ledger.clock;
   }
 
+  /** Milliseconds between fast polls. */
+  private get gap(): number {
+    return Math.max(1, this.pollers.size / NODES_PER_MS_OF_GAP);
+  }
+
   publish(change: () => void): Promise<void> {
     return this.ledger.publish(change);
+  }
+
+  /** Resolves when findings are to be judged. Each judgement reads every node, so a large fleet waits for more. */
+  gatherNews(): Promise<void> {
+    if (this.gap === 1) return setImmediate();
+    return new Promise((resolve) => this.clock.after(NEWS_PER_JUDGEMENT * this.gap, resolve));
   }
 
   /** Polls exactly these replicas. `onFirstProbe` is called for each that is new. */
@@ -106,7 +121,7 @@ export class Pollers implements Polled {
     this.top = top;
     let place = -FAST_POLLS_AT_ONCE;
     for (const [replica, poller] of this.pollers) {
-      if (hasNews && this.isCatchingUp(replica)) poller.pollFast(Math.max(0, place++));
+      if (hasNews && this.isCatchingUp(replica)) poller.pollFast(this.gap * Math.max(0, place++));
       if (!replica.node.config.backup) replica.isAsleep = false;
       else if (!isNeeded) replica.isAsleep = true;
       else if (!hasPrimary) replica.isAsleep = false;
@@ -134,8 +149,11 @@ export class Pollers implements Polled {
 
   checkpoints({ head }: Tip): number[] {
     const served = this.ledger.view.height;
-    const rivals = [...this.pollers.keys()].filter(isPresent).map(({ tip }) => tip.head.height);
-    return [...new Set([served, ...rivals])]
+    const heights = new Set([served]);
+    for (const replica of this.pollers.keys()) {
+      if (isPresent(replica)) heights.add(replica.tip.head.height);
+    }
+    return [...heights]
       .filter((height) => height >= Math.max(0, served) && height < head.height)
       .slice(0, MAX_CHECKPOINTS);
   }

@@ -68,8 +68,10 @@ export class TrackRecords {
         const isTakenUp = record.lone !== undefined && record.lone.head.height <= committed;
         if (isTakenUp) record.discreditedUntil = -Infinity;
       } else {
-        const against = winner?.members.filter((other) => !onSameBranch(other.tip, tip)) ?? [];
-        record.isOutvoted ||= against.length > configured / 2;
+        const members = winner?.members ?? [];
+        record.isOutvoted ||=
+          members.length > configured / 2 &&
+          members.filter((other) => !onSameBranch(other.tip, tip)).length > configured / 2;
         if (record.lone) this.discredit(record);
       }
       // A node out of service corroborates nothing, so its lead says nothing against it.

@@ -58,10 +58,13 @@ export function poolSymptoms(
 }
 
 /** The copies of a ledger on the nodes that are neither drained nor set aside. */
-function working({ name }: LedgerFacts, { nodes }: PoolFacts): (ReplicaFacts & { node: string })[] {
+function working(
+  { name }: LedgerFacts,
+  { nodes }: PoolFacts,
+): { node: string; replica: ReplicaFacts }[] {
   return nodes
     .filter(({ drained, ledgers }) => !drained && ledgers[name]?.state !== 'quarantined')
-    .map((node) => ({ ...(node.ledgers[name] as ReplicaFacts), node: node.name }));
+    .map((node) => ({ node: node.name, replica: node.ledgers[name] as ReplicaFacts }));
 }
 
 function reads(
@@ -84,7 +87,7 @@ function reads(
     const cause = servedHeight === null ? 'no node has shown a block yet' : unheld;
     // Sound nodes are only waiting to be compared, or for their block to be saved.
     const isSettling = working(ledger, pool).some(
-      ({ state }) => state === 'healthy' || state === 'unknown',
+      ({ replica: { state } }) => state === 'healthy' || state === 'unknown',
     );
     return { ...down(`${cause}, so reads are refused`), afterMs: isSettling ? SETTLING_MS : 0 };
   }
@@ -96,7 +99,7 @@ function reads(
     const severity = share >= GRAVE_SHARE ? 'bad' : 'warn';
     return { ...base, kind: 'failing', severity, reason, afterMs: FAILING_AFTER_MS };
   }
-  if (holders > 0 || working(ledger, pool).some((replica) => keepsUp(replica, ledger)))
+  if (holders > 0 || working(ledger, pool).some(({ replica }) => keepsUp(replica, ledger)))
     return undefined;
   const reason = `${unheld}, so older answers are given, as configured`;
   return { ...base, kind: 'stale', severity: 'warn', reason, ending: 'answers are current again' };
@@ -110,7 +113,8 @@ function writes(
   const { writers, serving } = ledger;
   const base = { topic: 'writes', ending: 'writes are taken again', afterMs: FAILING_AFTER_MS };
   const hasWriter = working(ledger, pool).some(
-    ({ node, lag, state }) => writers.includes(node) && (lag !== null || state === 'healthy'),
+    ({ node, replica: { lag, state } }) =>
+      writers.includes(node) && (lag !== null || state === 'healthy'),
   );
   if (serving && writers.length > 0 && !hasWriter) {
     const reason = `writes cannot reach a block until ${writers.join(' or ')} is back in service`;
@@ -130,7 +134,7 @@ function halted({ holders, idleMs, haltedAfterMs }: LedgerFacts): Sign | undefin
 
 /** One node is always first with a block, so this counts only when the others do not follow. */
 function singleCopy(ledger: LedgerFacts, pool: PoolFacts): Sign | undefined {
-  const [only, second] = working(ledger, pool).filter((replica) => keepsUp(replica, ledger));
+  const [only, second] = working(ledger, pool).filter(({ replica }) => keepsUp(replica, ledger));
   if (!only || second || pool.nodes.length === 1) return undefined;
   return {
     topic: 'copies',

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Clock } from '../../clock.js';
 import { MAIN, type ChainFeed, type NodeClient, type NodeIdentity } from '../adapter.js';
 import { field, jsonOf } from '../answer.js';
@@ -37,6 +38,7 @@ export class AschNetwork {
   readonly configuredMagic: string | undefined;
   /** The nodes on the pool's network. A node on another has no say in anything. */
   members: readonly Member[] = [];
+  /** In the order in which they were last identified. */
   private readonly byName = new Map<string, Member>();
   private readonly knownChains: SideChains;
   /** The network of the served block. */
@@ -62,7 +64,8 @@ export class AschNetwork {
   }
 
   isMember(node: string): boolean {
-    return this.members.includes(this.byName.get(node) as Member);
+    const member = this.byName.get(node);
+    return member !== undefined && this.belongs(member);
   }
 
   isLegacy(node: NodeClient): boolean {
@@ -86,11 +89,15 @@ export class AschNetwork {
     const identifiedAt = this.clock.now();
     const clockOffset = time === undefined ? 0 : time - this.clock.wall();
     const member = { genesis, magic, version, isLegacy, installed, clockOffset, identifiedAt };
+    // Nodes mostly repeat themselves, and an update reads every one of them.
+    let isNews = !earlier || !isDeepStrictEqual({ ...earlier, clockOffset, identifiedAt }, member);
+    this.byName.delete(node.name);
     this.byName.set(node.name, member);
     for (const [name, other] of this.byName) {
-      if (identifiedAt - other.identifiedAt > FORGET_AFTER_MS) this.byName.delete(name);
+      if (identifiedAt - other.identifiedAt <= FORGET_AFTER_MS) break;
+      isNews = this.byName.delete(name);
     }
-    this.update();
+    if (isNews) this.update();
     const ledgers = this.settings.sideChains ?? [...(installed?.keys() ?? [])];
     return { network: genesis, networkAliases: [magic], version, time, ledgers };
   }
@@ -104,15 +111,16 @@ export class AschNetwork {
     this.update();
   }
 
-  private update(): void {
+  private belongs({ genesis, magic }: Member): boolean {
     const { network } = this.settings;
-    const allowed = [...this.byName.values()].filter(
-      ({ genesis, magic }) => network === undefined || network === genesis || network === magic,
-    );
-    const isSettled = this.servedGenesis !== undefined;
-    this.members = allowed.filter(({ genesis }) => !isSettled || genesis === this.servedGenesis);
+    const isAllowed = network === undefined || network === genesis || network === magic;
+    return isAllowed && genesis === (this.servedGenesis ?? genesis);
+  }
+
+  private update(): void {
+    this.members = [...this.byName.values()].filter((member) => this.belongs(member));
     const lists = this.members.flatMap(({ installed }) => installed ?? []);
-    this.knownChains.update(lists, isSettled);
+    this.knownChains.update(lists, this.servedGenesis !== undefined);
   }
 }
 

@@ -68,7 +68,7 @@ export class AschProber implements WriteLookup {
     const isForger =
       ledger === MAIN
         ? mainForgers.isForger(node.name)
-        : this.side(ledger).forger.forger((name) => mainForgers.isForger(name)) === node.name;
+        : this.side(ledger).forger.isForger(node.name, (name) => mainForgers.isForger(name));
     if (isForger) return 'forger';
     // From 1.4 on, a side chain's messages are not broadcast.
     if (ledger !== MAIN && !this.network.isLegacy(node)) return 'dead-end';

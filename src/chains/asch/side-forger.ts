@@ -33,6 +33,8 @@ interface Evidence {
   keepsPool: boolean;
 }
 
+type Shortlist = (node: string, evidence: Evidence) => boolean;
+
 /**
  * Which node forges one side chain. No route says so, but followers poll the forger, so they give
  * themselves away: a node that lacked a block after another was seen with it did not forge it.
@@ -45,6 +47,8 @@ export class SideForger {
   private readonly nodes = new Map<string, Evidence>();
   /** By block id, when each node was first seen with it. */
   private readonly holders = new Map<string, Map<string, number>>();
+  /** No node's last sighting is older than this. */
+  private oldestAt = -Infinity;
 
   constructor(private readonly blockTime: number) {}
 
@@ -58,9 +62,7 @@ export class SideForger {
 
   saw(node: string, sighting: Sighting): void {
     const { head, askedAt, answeredAt } = sighting;
-    for (const [other, { last }] of this.nodes) {
-      if (other !== node && askedAt - last.answeredAt > GONE_AFTER_MS) this.nodes.delete(other);
-    }
+    if (askedAt - this.oldestAt > GONE_AFTER_MS) this.dropGone(node, askedAt);
     const holders = this.holdersOf(head.id);
     if (!holders.has(node)) holders.set(node, answeredAt);
     const evidence = this.nodes.get(node);
@@ -108,27 +110,54 @@ export class SideForger {
    * Of the nodes that nothing rules out: the one that has led, else the main chain's forger, else
    * the one that is getting blocks promptly. A tie has no winner, since a wrong guess loses writes.
    */
-  forger(forgesMain: (node: string) => boolean): string | undefined {
-    const open = [...this.nodes].filter(
-      ([, evidence]) =>
-        evidence.follows.size === 0 && !evidence.keepsPool && !this.isStuck(evidence),
-    );
-    const leaders = open.filter(([, { hasLed }]) => hasLed);
-    const shortlists = [
-      leaders.filter(([node]) => forgesMain(node)),
-      leaders,
-      open.filter(([node]) => forgesMain(node)),
-      open.filter(([, { promptBlocks }]) => promptBlocks > 0),
+  isForger(node: string, forgesMain: (node: string) => boolean): boolean {
+    const shortlists: Shortlist[] = [
+      (name, { hasLed }) => hasLed && forgesMain(name),
+      (_, { hasLed }) => hasLed,
+      (name) => forgesMain(name),
+      (_, { promptBlocks }) => promptBlocks > 0,
     ];
-    return shortlists.find((list) => list.length === 1)?.[0]?.[0];
+    const evidence = this.nodes.get(node);
+    if (!evidence) return false;
+    // Most nodes are ruled out here, without a look at the whole fleet.
+    const rank = shortlists.findIndex((list) => list(node, evidence) && this.only(list) === node);
+    return rank >= 0 && shortlists.slice(0, rank).every((list) => this.only(list) === undefined);
   }
 
-  /** Its tip is old, while another node keeps getting blocks. */
-  private isStuck({ last: { head, nodeTime } }: Evidence): boolean {
-    const isOld = nodeTime - (head.time ?? nodeTime) > STUCK_AFTER_BLOCKS * this.blockTime;
-    const isAhead = ({ last, promptBlocks }: Evidence): boolean =>
-      promptBlocks > 1 && last.head.height > head.height;
-    return isOld && [...this.nodes.values()].some(isAhead);
+  /** The one node on the list that nothing rules out, if there is just one. */
+  private only(isListed: Shortlist): string | undefined {
+    let found: string | undefined;
+    let promptHeight: number | undefined;
+    for (const [node, evidence] of this.nodes) {
+      const { follows, keepsPool, last } = evidence;
+      if (follows.size > 0 || keepsPool || !isListed(node, evidence)) continue;
+      const isStuck = this.isOld(last) && last.head.height < (promptHeight ??= this.promptHeight());
+      if (isStuck) continue;
+      if (found !== undefined) return undefined;
+      found = node;
+    }
+    return found;
+  }
+
+  /** The highest tip of a node that keeps getting blocks. */
+  private promptHeight(): number {
+    let height = -1;
+    for (const { last, promptBlocks } of this.nodes.values()) {
+      if (promptBlocks > 1) height = Math.max(height, last.head.height);
+    }
+    return height;
+  }
+
+  private isOld({ head, nodeTime }: Sighting): boolean {
+    return nodeTime - (head.time ?? nodeTime) > STUCK_AFTER_BLOCKS * this.blockTime;
+  }
+
+  private dropGone(answering: string, now: number): void {
+    this.oldestAt = now;
+    for (const [node, { last }] of this.nodes) {
+      if (node !== answering && now - last.answeredAt > GONE_AFTER_MS) this.nodes.delete(node);
+      else this.oldestAt = Math.min(this.oldestAt, last.answeredAt);
+    }
   }
 
   private holdersOf(id: string): Map<string, number> {
