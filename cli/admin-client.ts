@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { Agent, request } from 'undici';
 import type { NodeStatus, Status } from '../balancer/admin/status.js';
 import { field } from '../src/chains/answer.js';
-import { loadConfig } from '../src/config/load-config.js';
+import { loadConfig, type LoadedConfig } from '../src/config/load-config.js';
 import { messageOf, UserError } from '../src/errors.js';
 
 export interface AdminOptions {
@@ -21,7 +21,10 @@ const TIMEOUT_MS = 10_000;
 export function adminCommand(program: Command, name: string): Command {
   return program
     .command(name)
-    .option('--admin <url>', 'the admin listener (default: http://127.0.0.1:8081)')
+    .option(
+      '--admin <url>',
+      'the admin listener (default: as in chainvane.yaml, or 127.0.0.1:8081)',
+    )
     .option('-c, --config <file>', "take the address and token from the balancer's config")
     .option('--ca <file>', "the authority that signed the listener's certificate")
     .option('--cert <file>', 'a client certificate')
@@ -30,13 +33,24 @@ export function adminCommand(program: Command, name: string): Command {
     .addHelpText('after', '\nThe admin token is read from CHAINVANE_ADMIN_TOKEN.');
 }
 
+/** Like `serve`, it reads chainvane.yaml unasked. That may be absent, or be what is broken. */
+function adminConfig({ admin, config }: AdminOptions): LoadedConfig['admin'] | undefined {
+  if (config !== undefined) return loadConfig(config).admin;
+  try {
+    return admin === undefined ? loadConfig('chainvane.yaml').admin : undefined;
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+}
+
 export class AdminClient {
   private readonly url: string;
   private readonly token: string | undefined;
   private readonly dispatcher: Agent;
 
   constructor(private readonly options: AdminOptions) {
-    const admin = options.config === undefined ? undefined : loadConfig(options.config).admin;
+    const admin = adminConfig(options);
     const { host, port } = admin?.listen ?? { host: '127.0.0.1', port: 8081 };
     const reachable = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host;
     const authority = `${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}`;

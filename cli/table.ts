@@ -1,3 +1,5 @@
+import { isIP } from 'node:net';
+
 /** Aligned columns. Those that hold only numbers are aligned to the right. */
 export function formatTable(
   header: readonly string[],
@@ -7,7 +9,7 @@ export function formatTable(
     const cells = rows.map((row) => row[index] ?? '');
     return {
       width: Math.max(title.length, ...cells.map((cell) => cell.length)),
-      isNumeric: cells.every((cell) => /^(-|\d.*)$/.test(cell)),
+      isNumeric: cells.every((cell) => /^(-|\d.*)$/.test(cell) && !isIP(cell)),
     };
   });
   const format = (row: readonly string[]): string =>

@@ -2,8 +2,9 @@ import { jsonAnswer, type Answer } from '../../src/chains/answer.js';
 import { AdminError, type AdminRoute } from './admin-route.js';
 import type { AdminHost } from './host.js';
 import { drain, markNormal, resetHeight, undrain, type DrainGuard } from './operations.js';
+import { parseIsoTime } from './query.js';
 import { isReady, statusOf } from './status.js';
-import { factsOf } from './verdict/facts.js';
+import { ledgerFacts } from './verdict/facts.js';
 
 const done = (message: string): Answer => jsonAnswer(200, { message });
 
@@ -31,7 +32,7 @@ export function apiRoutes(host: AdminHost): AdminRoute[] {
       method: 'POST',
       path: '/api/nodes/:node/normal',
       answer({ node = '' }, query) {
-        const time = (key: string): number => Date.parse(query.get(key) ?? '');
+        const time = (key: string): number => parseIsoTime(query.get(key) ?? '');
         return done(markNormal(host, node, time('from'), time('to')));
       },
     },
@@ -51,7 +52,7 @@ function guardOf(query: URLSearchParams): DrainGuard {
 function readiness(host: AdminHost, query: URLSearchParams): Answer {
   const ledgers = host.pools
     .filter(({ name }) => (query.get('pool') ?? name) === name)
-    .flatMap((pool) => factsOf(pool, host.planner).ledgers)
+    .flatMap(({ fleet }) => [...fleet.ledgers.values()].map((one) => ledgerFacts(one, fleet)))
     .filter(({ name }) => (query.get('ledger') ?? name) === name);
   if (ledgers.length === 0) throw new AdminError(503, 'No such pool or ledger is known');
   const ready = host.takesTraffic && isReady(ledgers);

@@ -1,5 +1,6 @@
 import { suggest } from '../../src/config/suggest.js';
 import type { Fleet } from '../consensus/fleet.js';
+import type { Pool } from '../proxy/pool.js';
 import type { UpstreamNode } from '../upstream/node.js';
 import { AdminError } from './admin-route.js';
 import type { AdminHost } from './host.js';
@@ -16,6 +17,15 @@ export function findNode({ pools }: AdminHost, name: string): { fleet: Fleet; no
   }
   const names = pools.flatMap(({ fleet }) => fleet.nodes.map((node) => node.name));
   throw new AdminError(404, `There is no such node. ${suggest(name, names)}`);
+}
+
+/** The pool of this name, or every pool. A typo must not pass for a pool with nothing to show. */
+export function choosePools({ pools }: AdminHost, name: string | undefined): readonly Pool[] {
+  if (name === undefined) return pools;
+  const chosen = pools.filter((pool) => pool.name === name);
+  if (chosen.length > 0) return chosen;
+  const names = pools.map((pool) => pool.name).join(', ');
+  throw new AdminError(404, `There is no such pool. The pools are ${names}`);
 }
 
 export async function drain(host: AdminHost, name: string, guard: DrainGuard): Promise<string> {
@@ -63,7 +73,7 @@ export function resetHeight(host: AdminHost, pool: string, ledgerName: string): 
 
 export function markNormal(host: AdminHost, name: string, from: number, to: number): string {
   const { fleet } = findNode(host, name);
-  if (Number.isNaN(from) || !(from < to)) {
+  if (!(from < to)) {
     throw new AdminError(400, 'Give "from" and "to" as ISO 8601 times, the earlier one first');
   }
   host.health.observe(name, { type: 'normal', from, to });

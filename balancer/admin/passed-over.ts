@@ -40,12 +40,12 @@ export function passedOver(attempt: AttemptTrace, { attempts, kind }: Trace): Pa
   const reasonFor = (replica: ReplicaSnapshot): string => {
     if (earlier.includes(replica.node)) return SET_ASIDE.tried;
     const { height } = replica;
-    const eligible = `was eligible${height < (chosen?.height ?? 0) ? ` at the lower height ${height}` : ''}`;
+    const eligible = `could have answered${height < (chosen?.height ?? 0) ? ` at the lower height ${height}` : ''}`;
     // A trace does not say whether a session or an earlier write tied the call to one node.
     const outbid =
       kind === 'timeless' || kind === 'pending'
-        ? 'was priced higher, not sampled, or a stranger to the session or transaction'
-        : 'was priced higher or not sampled';
+        ? 'another node held the session or transaction, or looked quicker'
+        : 'another node looked quicker, or came up first';
     return obstacle(replica, attempt) ?? `${eligible}, but ${outbid}`;
   };
   return attempt.fleet
@@ -73,12 +73,14 @@ function obstacle(
 }
 
 const NAMES_SHOWN = 8;
+const conjunction = new Intl.ListFormat('en-GB');
 
 /** One sentence for each reason, with the nodes that it held for. */
 export function describePassedOver(others: readonly PassedOver[]): string[] {
   return [...new Set(others.map(({ reason }) => reason))].map((reason) => {
     const names = others.filter((other) => other.reason === reason).map(({ node }) => node);
-    const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : '';
-    return `${names.length > 1 ? 'each of ' : ''}${names.slice(0, NAMES_SHOWN).join(', ')}${more} ${reason}`;
+    const more = names.length > NAMES_SHOWN ? [`${names.length - NAMES_SHOWN} more`] : [];
+    const subject = conjunction.format([...names.slice(0, NAMES_SHOWN), ...more]);
+    return `${names.length > 1 ? 'each of ' : ''}${subject} ${reason}`;
   });
 }

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { jsonAnswer } from '../../src/chains/answer.js';
 import { PLAN_HOURS, type PoolPlan } from '../../src/plan/capacity-plan.js';
-import { AdminError, type AdminRoute } from './admin-route.js';
+import type { AdminRoute } from './admin-route.js';
 import type { AdminHost } from './host.js';
+import { choosePools } from './operations.js';
 import { parseQuery } from './query.js';
 
 export interface Plans {
@@ -19,12 +20,9 @@ export function planRoute(host: AdminHost): AdminRoute {
         pool: z.string().optional(),
         window: z.coerce.number().int().min(1).max(PLAN_HOURS).default(1),
       });
-      const all = host.pools.map(({ name }) => name);
-      const chosen = all.filter((name) => name === (pool ?? name));
-      if (chosen.length === 0) {
-        throw new AdminError(404, `There is no such pool. The pools are ${all.join(', ')}`);
-      }
-      const plans: Plans = { pools: chosen.map((name) => host.planner.plan(name, window)) };
+      const plans: Plans = {
+        pools: choosePools(host, pool).map(({ name }) => host.planner.plan(name, window)),
+      };
       return jsonAnswer(200, plans);
     },
   };

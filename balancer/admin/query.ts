@@ -14,3 +14,8 @@ export function parseQuery<Shape extends z.ZodRawShape>(
 }
 
 export const pageSize = z.coerce.number().int().min(1).max(500).default(50);
+
+/** NaN unless it is ISO 8601. `Date.parse` alone would take "5" for a month of 2001. */
+export function parseIsoTime(text: string): number {
+  return /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text) : NaN;
+}

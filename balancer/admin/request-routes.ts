@@ -3,6 +3,7 @@ import { jsonAnswer } from '../../src/chains/answer.js';
 import { AdminError, type AdminRoute } from './admin-route.js';
 import { explain, summarize, type Explanation, type RequestSummary } from './explain.js';
 import type { AdminHost } from './host.js';
+import { choosePools } from './operations.js';
 import { pageSize, parseQuery } from './query.js';
 import { REQUEST_FILTERS } from './traffic/request-log.js';
 
@@ -26,7 +27,7 @@ export function requestRoutes(host: AdminHost): AdminRoute[] {
   ];
 }
 
-function list({ monitor, clock }: AdminHost, query: URLSearchParams): RequestList {
+function list(host: AdminHost, query: URLSearchParams): RequestList {
   const { show, pool, node, limit } = parseQuery(query, {
     show: z.enum(REQUEST_FILTERS).default('all'),
     pool: z.string().optional(),
@@ -34,12 +35,12 @@ function list({ monitor, clock }: AdminHost, query: URLSearchParams): RequestLis
     limit: pageSize,
   });
   // Requests that matched no pool are listed with any, or they would be seen nowhere.
-  const requests = [...monitor.requestLogs]
-    .flatMap(([name, log]) => (name === '' || (pool ?? name) === name ? log.list(show) : []))
+  const requests = ['', ...choosePools(host, pool).map(({ name }) => name)]
+    .flatMap((name) => host.monitor.requestLogs.get(name)?.list(show) ?? [])
     .filter(({ attempts }) => node === undefined || attempts.some((one) => one.node === node))
     .sort((a, b) => b.startedAt + b.ms - (a.startedAt + a.ms))
     .slice(0, limit);
-  return { requests: requests.map((trace) => summarize(trace, clock)) };
+  return { requests: requests.map((trace) => summarize(trace, host.clock)) };
 }
 
 function find({ gateway, monitor, clock }: AdminHost, id: string): Explanation {

@@ -92,14 +92,13 @@ function poolStatus(
       Object.entries(node.ledgers).map(([name, replica]) => [name, withDrain(replica, node)]),
     );
     const [next] = node.forecast;
-    return {
-      ...node,
-      ...(ledgers[MAIN] as ReplicaFacts),
+    // The facts are this call's own, and to copy them would be most of its work.
+    return Object.assign(node, ledgers[MAIN] as ReplicaFacts, {
       ledgers,
       verdict: nodeVerdict(node, byNode.get(node.name) ?? []),
       traffic: traffic.nodes.of(node.name).recent,
       residualRatio: next === undefined ? null : next / totalResidual || 0,
-    };
+    });
   });
   return {
     ...pool,

@@ -3,6 +3,7 @@ import { jsonAnswer } from '../../src/chains/answer.js';
 import type { WriteStatus } from '../proxy/writes/tracked-write.js';
 import type { AdminRoute } from './admin-route.js';
 import type { AdminHost } from './host.js';
+import { choosePools } from './operations.js';
 import { parseQuery } from './query.js';
 
 export interface WritesReport {
@@ -29,6 +30,8 @@ function report(host: AdminHost, query: URLSearchParams): WritesReport {
     limit: z.coerce.number().int().min(1).optional(),
   });
   const all = host.listWrites().filter(({ pool }) => pool === (chosen ?? pool));
+  // A pool that has left the config may still have lost writes.
+  if (all.length === 0) choosePools(host, chosen);
   const kept = new Set(
     [...new Set(all.map(({ pool }) => pool))].flatMap((pool) => {
       const inState = (state: string): WriteStatus[] =>

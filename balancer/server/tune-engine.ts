@@ -7,6 +7,8 @@ const kept: object[] = [];
 export function tuneEngine(): void {
   // V8 sees a batch's objects outlive one collection, and would then make them all in the old heap.
   setFlagsFromString('--no-allocation-site-pretenuring');
+  // The heap would grow to four times what is alive before a full collection.
+  setFlagsFromString('--heap-growing-percent=100');
   keepTicksFast();
 }
 

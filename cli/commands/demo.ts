@@ -24,7 +24,7 @@ async function play(
   signal: AbortSignal,
 ): Promise<void> {
   const addresses = await fleet.start(signal);
-  narrator.started(addresses);
+  narrator.started(addresses, fleet.configFile);
   const clinic = new Clinic(addresses.listen);
   clinic.write();
   const timers = [
@@ -57,6 +57,7 @@ async function play(
         for (let line = 0; line < scene.lines; line++) await playLine(scene);
       }
     }
+    narrator.ended();
   } finally {
     timers.forEach(clearInterval);
   }

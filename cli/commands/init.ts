@@ -13,6 +13,7 @@ import { UserError } from '../../src/errors.js';
 import { diagnose } from '../doctor/diagnose.js';
 import { twinOfNode } from '../doctor/examination.js';
 import { announceWatch, formatDiagnosis, watchOption } from '../doctor/report.js';
+import { repeated } from '../flag-values.js';
 import { parseNodes } from '../node-arguments.js';
 
 interface Options {
@@ -31,13 +32,11 @@ export function register(program: Command): void {
     .description('recognise the chain of some nodes, write a config, and check the fleet')
     .argument('<url...>', 'a node, as URL or NAME=URL')
     .option('-c, --config <file>', 'the file to write', 'chainvane.yaml')
-    .option('--cookie-file <name=file>', "a node's cookie file; may be repeated", collect)
+    .option('--cookie-file <name=file>', "a node's cookie file; may be repeated", repeated)
     .addOption(watchOption())
     .option('--json', 'print JSON')
     .action(init);
 }
-
-const collect = (text: string, earlier: string[] = []): string[] => [...earlier, text];
 
 async function init(texts: string[], options: Options): Promise<void> {
   const { config: file, cookieFile = [], watch, json } = options;

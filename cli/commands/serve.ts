@@ -48,7 +48,9 @@ export function register(program: Command): void {
 }
 
 async function serve(options: Options): Promise<void> {
-  const file = (options.chain ?? options.node) ? undefined : (options.config ?? 'chainvane.yaml');
+  const { chain, node, listen, admin, agents, dataDir } = options;
+  const hasFlags = [chain, node, listen, admin, agents, dataDir].some((flag) => flag !== undefined);
+  const file = hasFlags ? undefined : (options.config ?? 'chainvane.yaml');
   const load = (): LoadedConfig => (file === undefined ? fromFlags(options) : loadConfig(file));
   tuneEngine();
   const stopped = untilStopped();
@@ -79,7 +81,9 @@ async function serve(options: Options): Promise<void> {
 
 function fromFlags({ chain, node, listen, admin, agents, dataDir }: Options): LoadedConfig {
   if (chain === undefined || node === undefined) {
-    throw new UserError('give --config FILE, or --chain with one --node URL for each node');
+    throw new UserError(
+      'give --config FILE, or --chain with one --node URL for each node. Flags do not add to a file',
+    );
   }
   const token = (name: string): string | undefined =>
     process.env[name] ? `\${${name}}` : undefined;

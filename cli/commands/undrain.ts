@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
 import type { NodeStatus } from '../../balancer/admin/status.js';
+import { suggest } from '../../src/config/suggest.js';
+import { UserError } from '../../src/errors.js';
 import { AdminClient, adminCommand, type AdminOptions } from '../admin-client.js';
 import { durationOption } from '../flag-values.js';
 import { waitForNode } from '../wait-for-node.js';
@@ -29,6 +31,14 @@ export function register(program: Command): void {
 }
 
 function notYetHealthy({ ledgers }: NodeStatus, names = Object.keys(ledgers)): string | undefined {
-  const name = names.find((ledger) => ledgers[ledger]?.state !== 'healthy');
-  return name && `${ledgers[name]?.reason ?? 'has no such ledger'} (${name})`;
+  for (const name of names) {
+    const replica = Object.hasOwn(ledgers, name) ? ledgers[name] : undefined;
+    if (!replica) {
+      throw new UserError(
+        `the node was undrained, but has no ledger "${name}". ${suggest(name, Object.keys(ledgers))}`,
+      );
+    }
+    if (replica.state !== 'healthy') return `${replica.reason} (${name})`;
+  }
+  return undefined;
 }

@@ -14,6 +14,7 @@ import { UserError } from '../../src/errors.js';
 import { freePort } from '../../src/free-port.js';
 import { SimulatedChain } from '../../src/simulator/chain/simulated-chain.js';
 import { NodeProcess } from '../../src/simulator/node-process.js';
+import { RECORDS } from './clinic.js';
 
 export interface Addresses {
   readonly listen: string;
@@ -32,6 +33,7 @@ export class DemoFleet {
   private readonly children: ChildProcess[] = [];
   private readonly folder = mkdtempSync(join(tmpdir(), 'chainvane-demo-'));
   private readonly token = randomUUID();
+  readonly configFile = join(this.folder, 'chainvane.yaml');
   private complaints = '';
 
   /** Resolves once the balancer serves and has heard from every agent. */
@@ -67,14 +69,17 @@ export class DemoFleet {
   }
 
   private async serve(): Promise<Addresses> {
-    const file = join(this.folder, 'chainvane.yaml');
+    const file = this.configFile;
     const nodes = this.nodes.map(({ name, url }) => ({ name, url }));
+    // The rule gives the route its name on the dashboard.
+    const routes = [{ match: `GET ${RECORDS}/records/*`, kind: 'read' }];
     const config = {
       listen: `127.0.0.1:${await freePort(8080)}`,
       admin: { listen: `127.0.0.1:${await freePort(8081)}` },
       agents: { listen: '127.0.0.1:0', token: this.token },
       dataDir: join(this.folder, 'data'),
-      pools: { main: { chain: 'asch', blockTime: `${BLOCK_TIME_MS}ms`, nodes } },
+      audit: { file: join(this.folder, 'audit.log'), key: randomUUID() },
+      pools: { clinic: { chain: 'asch', blockTime: `${BLOCK_TIME_MS}ms`, nodes, routes } },
     };
     writeFileSync(file, stringify(config));
     const output = this.run(['serve', '--config', file, '--json']);

@@ -14,26 +14,26 @@ export interface Scene {
 }
 
 export const SCENES: readonly Scene[] = [
-  { name: 'calm', lines: 2, caption: 'All three nodes are well.' },
+  { name: 'calm', lines: 4, caption: 'All three nodes are well.' },
   {
     name: 'behind',
-    lines: 3,
+    lines: 6,
     caption: 'Node c falls behind, and its records go stale.',
     behind: 'c',
   },
   {
     name: 'busy',
-    lines: 3,
-    caption: "Node c has caught up. Other work takes 90% of b's core.",
+    lines: 7,
+    caption: "Node c has caught up. Other work takes nearly all of b's core.",
     busy: 'b',
   },
-  { name: 'recovered', lines: 2, caption: 'The other work on b has ended.' },
+  { name: 'recovered', lines: 3, caption: 'The other work on b has ended.' },
   {
     name: 'foreseen',
-    lines: 7,
+    lines: 14,
     caption:
-      'Node c stops for a job on a timer, once in each line. When the forecaster has learnt\n' +
-      'the schedule, traffic leaves c before the job starts, and no read is caught.',
+      'Node c stops for a job on a timer, once in each line. After several jobs the forecaster\n' +
+      'knows the schedule, and traffic leaves c before each one starts.',
     job: 'c',
   },
 ];
@@ -43,6 +43,6 @@ export function stage({ behind, busy }: Scene, nodes: readonly NodeProcess[]): v
     const blocks = node.name === behind ? Infinity : 0;
     node.send({ type: 'fallBehind', ledger: 'main', blocks });
     node.send({ type: 'fallBehind', ledger: 'records', blocks });
-    node.send({ type: 'busy', share: node.name === busy ? 0.9 : 0 });
+    node.send({ type: 'busy', share: node.name === busy ? 0.95 : 0 });
   }
 }

@@ -25,7 +25,7 @@ it('says why each other node was passed over, as things stood then', async () =>
     '  b was on another branch',
     '  c was down',
     '  d was drained',
-    `  ${chosen === 'e' ? 'f' : 'e'} was eligible, but was priced higher or not sampled`,
+    `  ${chosen === 'e' ? 'f' : 'e'} could have answered, but another node looked quicker, or came up first`,
   ]);
 });
 
@@ -56,7 +56,9 @@ it('says what kept each node from a request that reached none', async () => {
   const reply = await lb.ask(BALANCE, { headers: { 'x-chainvane-min-height': '105' } });
   const { stdout } = await runCli(['explain', idOf(reply), '--admin', lb.admin]);
   expect(stdout).toContain('HTTP 503');
-  expect(stdout).toContain('  a was down\n  each of b, c was at height 100, under the 105 needed');
+  expect(stdout).toContain(
+    '  a was down\n  each of b and c was at height 100, under the 105 needed',
+  );
 });
 
 it('explains a refusal, and an id that it does not know', async () => {

@@ -1,22 +1,35 @@
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { expect, it, type TestContext } from 'vitest';
+import { expect, it, onTestFinished, type TestContext } from 'vitest';
 import { parse } from 'yaml';
+import { freePort } from '../../src/free-port.js';
 import { storePast } from '../plan/support.js';
 import { startFleet } from '../simulator/fleet.js';
 import { BALANCE } from '../support/asch-pool.js';
 import { poolOf, startBalancer } from '../support/balancer.js';
 import { scratchDir } from '../support/cli.js';
 import { needProgram } from '../support/programs.js';
-import { AGENTS, scrape, startAgent } from './support.js';
+import { AGENTS, keepAsking, scrape, startAgent } from './support.js';
 
 const shipped = (name: string) => resolve('deploy/monitoring', name);
 const rules: { alert: string; expr: string }[] = parse(readFileSync(shipped('alerts.yaml'), 'utf8'))
   .groups[0].rules;
-const queries: string[] = JSON.parse(readFileSync(shipped('grafana-dashboard.json'), 'utf8'))
-  .panels.flatMap((panel: { targets: object[] }) => panel.targets)
-  .map(({ expr }: { expr: string }) => expr.replaceAll('$__rate_interval', '1m'));
+const dashboard = JSON.parse(readFileSync(shipped('grafana-dashboard.json'), 'utf8'));
+const keda = parse(readFileSync('deploy/kubernetes/keda.yaml', 'utf8')).spec.triggers[0].metadata;
+const [, poolsMetric, poolsLabel] = /label_values\((\w+), (\w+)\)/.exec(
+  dashboard.templating.list[1].query,
+)!;
+const targets: { expr: string; legendFormat?: string }[] = [
+  ...dashboard.panels.flatMap((panel: { targets: object[] }) => panel.targets),
+  { expr: poolsMetric, legendFormat: `{{${poolsLabel}}}` },
+  { expr: keda.query },
+].map((target) => ({
+  ...target,
+  expr: target.expr.replaceAll('$__rate_interval', '1m').replaceAll('$pool', '.*'),
+}));
+const queries = targets.map(({ expr }) => expr);
 
 function promtool(context: TestContext, args: string[], input?: string) {
   const result = spawnSync(needProgram('promtool', context), args, { input, encoding: 'utf8' });
@@ -29,8 +42,8 @@ function scratchFile(content: object) {
   return file;
 }
 
-/** A scrape that has a series of every metric. */
-async function busyScrape() {
+/** A balancer that exports a series of every metric. */
+async function startBusyPool() {
   const dir = scratchDir();
   storePast(dir, { days: 1, demand: () => 10 });
   const { nodes } = await startFleet(3);
@@ -49,11 +62,11 @@ async function busyScrape() {
     .poll(() => [lb.status().health.accuracy.length, lb.node('c').state])
     .toEqual([1, 'down']);
   lb.balancer.health.node('a').outlook = [0.5];
-  return scrape(lb.admin);
+  return lb;
 }
 
 it('uses only names and labels that are exported, and documents every one', async () => {
-  const { samples, text } = await busyScrape();
+  const { samples, text } = await scrape((await startBusyPool()).admin);
   for (const query of [...rules.map(({ expr }) => expr), ...queries]) {
     const names = query.match(/chainvane_\w+/g) ?? [];
     const seriesOf = (name: string) => samples.filter((line) => line.split(/[{ ]/)[0] === name);
@@ -72,14 +85,41 @@ it('uses only names and labels that are exported, and documents every one', asyn
 });
 
 it('passes the lint of promtool', async (context) => {
-  promtool(context, ['check', 'metrics'], (await busyScrape()).text);
+  promtool(context, ['check', 'metrics'], (await scrape((await startBusyPool()).admin)).text);
   promtool(context, ['check', 'config', shipped('prometheus.yaml')]);
-  const asRules = queries.map((expr, index) => ({ record: `panel${index}`, expr }));
-  promtool(context, [
-    'check',
-    'rules',
-    scratchFile({ groups: [{ name: 'panels', rules: asRules }] }),
-  ]);
+});
+
+it('gets a number from a real Prometheus for every panel, and for KEDA', async (context) => {
+  const program = needProgram('prometheus', context);
+  const lb = await startBusyPool();
+  keepAsking(() => lb.ask(BALANCE));
+  const [job] = parse(readFileSync(shipped('prometheus.yaml'), 'utf8')).scrape_configs;
+  const static_configs = [{ targets: [new URL(lb.admin).host] }];
+  const config = scratchFile({
+    scrape_configs: [{ ...job, scrape_interval: '1s', static_configs }],
+  });
+  const address = `127.0.0.1:${await freePort()}`;
+  const flags = [
+    `--config.file=${config}`,
+    `--web.listen-address=${address}`,
+    `--storage.tsdb.path=${scratchDir()}`,
+  ];
+  const prometheus = spawn(program, flags, { stdio: 'ignore' });
+  onTestFinished(async () => void (prometheus.kill('SIGKILL') && (await once(prometheus, 'exit'))));
+  const ask = async (query: string) => {
+    const answer = await fetch(`http://${address}/api/v1/query?${new URLSearchParams({ query })}`);
+    const { result } = (await answer.json()).data;
+    return result.filter(({ value }) => Number.isFinite(Number(value[1])));
+  };
+
+  for (const { expr, legendFormat = '' } of targets) {
+    await expect.poll(() => ask(expr), { timeout: 30_000, message: expr }).not.toEqual([]);
+    const [{ metric }] = await ask(expr);
+    for (const [, label] of legendFormat.matchAll(/{{(\w+)}}/g))
+      expect(metric, expr).toHaveProperty(label!);
+  }
+  // KEDA takes exactly one series: here, one node for the demand and a spare.
+  expect((await ask(keda.query)).map(({ value }) => value[1])).toEqual(['2']);
 });
 
 const LEDGER = '{pool="p",ledger="main"}';

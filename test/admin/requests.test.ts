@@ -26,7 +26,7 @@ it('keeps slow and failed requests apart, and explains them after a flood of oth
     ((await get(query)) as RequestList).requests.map(({ id }) => id);
   expect(await ids('?show=slow')).toContain(slow);
   expect(await ids('?show=failed')).toEqual([failed]);
-  expect(await ids('?show=failed&pool=other')).toEqual([]);
+  expect(await ids('?show=failed&node=other')).toEqual([]);
   expect(await ids('?limit=7')).toHaveLength(7);
   expect(await get(`/${failed}`)).toMatchObject({ failed: true, status: 502 });
   expect(JSON.stringify(await get('?show=slow'))).not.toContain('patient-1');

@@ -37,11 +37,14 @@ test('with real agents, a node 30 blocks behind answers no read and the others s
   expect(Math.min(answered.a, answered.b)).toBeGreaterThan(45);
 });
 
-test('the demo prints a curl line that works, and Ctrl-C ends all of it', async () => {
+test('the demo prints commands that work, and Ctrl-C ends all of it', async () => {
   const { child, output, exited } = startCli(['demo', '--duration', '40s']);
   await expect.poll(() => output.stdout, SLOW_START).toContain('0 stale, 0 failed');
   const [, url] = /curl -i (\S+)/.exec(output.stdout);
   await expect.poll(async () => (await (await fetch(url)).json()).entries).not.toEqual([]);
+  const printed = (name) => new RegExp(`chainvane (${name} .*)`).exec(output.stdout)[1].split(' ');
+  expect((await runCli(printed('status'))).stdout).toMatch(/^Pool clinic: /);
+  await expect.poll(async () => (await runCli(printed('audit'))).stdout).toContain(' good ');
 
   child.kill('SIGINT');
   expect(await exited).toBe(0);
@@ -58,7 +61,7 @@ test('the demo plays every scene and stops by itself', async () => {
   expect(code).toBe(0);
   expect(addresses.admin).toMatch(/^http:\/\/127\.0\.0\.1:/);
   expect([...new Set(counts.map(({ scene }) => scene))]).toEqual(SCENES.map(({ name }) => name));
-  expect(counts.filter(({ beforeJob }) => beforeJob)).toHaveLength(7);
+  expect(counts.filter(({ beforeJob }) => beforeJob)).toHaveLength(14);
   expect(counts.filter(({ stale }) => stale > 0)).toEqual([]);
 });
 

@@ -17,6 +17,9 @@ export const token = {
   forget: (): void => sessionStorage.removeItem(TOKEN_KEY),
 };
 
+export const describeError = (error: unknown): string =>
+  error instanceof ApiError ? error.message : 'The balancer does not answer';
+
 /** Paths are relative, so that the page works under a proxy's prefix. */
 export async function ask<Result>(method: 'GET' | 'POST', path: string): Promise<Result> {
   const bearer = token.get();

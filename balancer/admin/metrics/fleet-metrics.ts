@@ -58,7 +58,7 @@ export function poolMetrics(pools: readonly PoolStatus[]): Metric[] {
     ),
     gauge(
       'ledger_serving',
-      'Whether reads are answered.',
+      'Whether a usable node holds the served height. Reads may still fail: see pool_verdict.',
       perLedger(({ serving }) => serving),
     ),
     gauge(

@@ -161,7 +161,7 @@ function budgetOf({ budget: { limits, spentToday } }: UpstreamNode): NodeFacts['
     : null;
 }
 
-function ledgerFacts(ledger: Ledger, { config, adapter }: Fleet): LedgerFacts {
+export function ledgerFacts(ledger: Ledger, { config, adapter }: Fleet): LedgerFacts {
   const { name, served, view, time, idle } = ledger;
   const writers = writersFor(config, ledger);
   const isAnyNode =

@@ -49,7 +49,11 @@ export function describeCondition({ reason, clearing }: Condition): string {
 export function withDrain(replica: ReplicaFacts, { drained, inFlight }: NodeFacts): ReplicaFacts {
   if (!drained) return replica;
   return inFlight > 0
-    ? { ...replica, state: 'draining', reason: `is finishing ${inFlight} requests` }
+    ? {
+        ...replica,
+        state: 'draining',
+        reason: `is finishing ${inFlight} ${inFlight === 1 ? 'request' : 'requests'}`,
+      }
     : { ...replica, state: 'drained', reason: `was drained by an operator, and ${replica.reason}` };
 }
 

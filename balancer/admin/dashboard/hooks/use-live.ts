@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Access } from '../../dashboard-routes.js';
 import type { RecentLoad } from '../../history-routes.js';
 import type { Status } from '../../status.js';
-import { ApiError, ask, token } from '../api.js';
+import { ApiError, ask, describeError, token } from '../api.js';
 
 const POLL_MS = 1000;
 export const LOAD_SHOWN_MS = 60_000;
@@ -82,7 +82,7 @@ async function advance(before: Snapshot): Promise<Snapshot> {
     }
     return {
       ...before,
-      outage: error instanceof ApiError ? error.message : 'The balancer does not answer',
+      outage: describeError(error),
     };
   }
 }

@@ -1,6 +1,5 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { messageOf } from '../../../../src/errors.js';
-import { ask } from '../api.js';
+import { ask, describeError } from '../api.js';
 
 export interface Queried<Result> {
   readonly data?: Result;
@@ -30,7 +29,7 @@ export function useQuery<Result>(path: string, version: unknown): Queried<Result
     };
     ask<Result>('GET', path).then(
       (data) => show({ data }),
-      (error: unknown) => show({ error: messageOf(error) }),
+      (error: unknown) => show({ error: describeError(error) }),
     );
   }, [path, version]);
   return answer.path === path ? answer : {};

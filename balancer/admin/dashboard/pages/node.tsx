@@ -64,7 +64,7 @@ export function NodePage({ status, pool, route }: PageProps): JSX.Element {
             value={percent(node.cpu)}
             note={
               node.agent === 'reporting'
-                ? `${percent(node.cpuLost)} on other work`
+                ? `${percent(node.cpuLost)} contention`
                 : 'no agent reports'
             }
           />

@@ -15,8 +15,9 @@ interface Props {
 /** Its height is fixed, so that the controls under it stay put. */
 export function Conditions({ conditions, warnings = [], now }: Props): JSX.Element {
   const count = conditions.length + warnings.length;
+  const open = count - conditions.filter(({ clearing }) => clearing).length;
   return (
-    <Card title="Conditions" note={count > 0 && `${count} open`} class="conditions">
+    <Card title="Conditions" note={open > 0 && `${open} open`} class="conditions">
       {count === 0 ? (
         <Empty>Nothing needs attention.</Empty>
       ) : (

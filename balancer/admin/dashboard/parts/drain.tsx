@@ -1,8 +1,7 @@
 import { createContext, type ComponentChildren, type JSX } from 'preact';
 import { useContext, useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { messageOf } from '../../../../src/errors.js';
 import type { NodeStatus } from '../../status.js';
-import { ApiError, ask } from '../api.js';
+import { ApiError, ask, describeError } from '../api.js';
 
 const TOAST_MS = 6000;
 
@@ -37,9 +36,9 @@ export function DrainProvider({ refresh, children }: Props): JSX.Element {
       refresh();
     } catch (error) {
       // The refusal's second sentence is advice for the command line.
-      const [risk = ''] = messageOf(error).split('. ');
+      const [risk = ''] = describeError(error).split('. ');
       if (error instanceof ApiError && error.status === 409) setQuestion({ node, risk });
-      else setToast(`${node} may be unchanged: ${messageOf(error)}`);
+      else setToast(`${node} may be unchanged: ${describeError(error)}`);
     }
   };
   const force = ({ detail }: MouseEvent): void => {

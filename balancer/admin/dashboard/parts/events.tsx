@@ -47,7 +47,7 @@ export function useEvents(
   const list = (
     <>
       {!data && error !== undefined && (
-        <Empty>{error} These are the latest events, unfiltered.</Empty>
+        <Empty>{error.replace(/\.$/, '')}. These are the latest events, unfiltered.</Empty>
       )}
       {data?.events.length === 0 && <Empty>{empty}</Empty>}
       <ol class="events" aria-label="Events, newest first">

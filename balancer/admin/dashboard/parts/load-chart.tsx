@@ -134,7 +134,7 @@ function optionsFor(
         ...axis,
         label: 'Local time',
         size: 30,
-        space: 90,
+        space: 70,
         values: (_, times) => times.map((at) => tickOf(at, times)),
       },
       { ...axis, label: 'Share of the host', size: 48, values: (_, shares) => shares.map(percent) },

@@ -195,7 +195,7 @@ function Heights({ node }: { node: NodeStatus }): JSX.Element {
 
 const compact = new Intl.NumberFormat('en', { notation: 'compact' });
 
-export function Outlook({ hours }: { hours: readonly number[] }): JSX.Element {
+function Outlook({ hours }: { hours: readonly number[] }): JSX.Element {
   if (hours.length === 0) return <small title="There is too little history">–</small>;
   const title = `Expected residual load, hour by hour: ${hours.map(percent).join(', ')}`;
   return (
