@@ -59,6 +59,11 @@ export class Pacer {
     return false;
   }
 
+  /** How many of a client's transfers are waiting for their turn. */
+  backlogOf(client: string): number {
+    return this.waiting.get(client)?.length ?? 0;
+  }
+
   private schedule(client: string): void {
     if (this.isScheduled) return;
     this.isScheduled = true;

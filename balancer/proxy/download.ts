@@ -8,6 +8,7 @@ import { removeHeader } from '../upstream/answer-headers.js';
 import type { AnswerSink, Transfer } from '../upstream/transfer.js';
 import { TIMED_OUT } from '../upstream/transport-errors.js';
 import type { Outgoing } from '../upstream/transport.js';
+import { concatInTurns, COPIED_PER_TURN } from './concat-in-turns.js';
 import type { Reservation } from './incoming.js';
 
 /** Hears once how a download ended, unless it is closed first. */
@@ -26,8 +27,9 @@ export interface DownloadLimits {
   readonly pacer: Pacer;
   /** Whose turn at the pacer it takes. */
   readonly client: string;
-  /** A larger answer is streamed. Undefined when it must be whole. */
-  readonly streamOver: number | undefined;
+  /** A larger answer is streamed if it may be, and else overflows. */
+  readonly maxHeld: number;
+  readonly mayStream: boolean;
   readonly overdueAfter: number;
   /** For the answer, or for a stall in a streamed one. */
   readonly timeout: number;
@@ -35,7 +37,7 @@ export interface DownloadLimits {
 
 const NO_BODY = Buffer.alloc(0);
 /** An answer that must be whole, such as part of a batch, may be this large. */
-const MAX_HELD_BYTES = 64 * 2 ** 20;
+export const MAX_HELD_BYTES = 64 * 2 ** 20;
 const STREAM_BUFFER_BYTES = 256 * 2 ** 10;
 const UNPACED_BYTES = 128 * 2 ** 10;
 const CUT_OFF = Object.assign(new Error('cut off'), { code: 'a JSON text that does not close' });
@@ -83,8 +85,8 @@ export class Download implements AnswerSink {
   close(): void {
     if (this.state === 'streaming') this.replica.node.load.sessions--;
     this.state = 'closed';
-    this.timer?.cancel();
-    this.replica.node.onLost.delete(this);
+    this.chunks = [];
+    this.stopWatching();
     this.transfer?.abort();
   }
 
@@ -99,14 +101,14 @@ export class Download implements AnswerSink {
 
   onData(chunk: Buffer): boolean {
     if (this.stream) return this.pass(this.stream, chunk);
-    const { memory, streamOver } = this.limits;
+    const { memory, maxHeld, mayStream } = this.limits;
     this.chunks.push(chunk);
-    const isWithinLimit = this.size + chunk.length <= (streamOver ?? MAX_HELD_BYTES);
+    const isWithinLimit = this.size + chunk.length <= maxHeld;
     if (isWithinLimit && memory.grow(chunk.length)) {
       this.size += chunk.length;
       return this.size <= UNPACED_BYTES || this.keepsPace(chunk);
     }
-    if (streamOver !== undefined) this.startStream();
+    if (mayStream) this.startStream();
     else {
       this.drop();
       this.listener.overflowed(isWithinLimit ? refusals.overBudget : refusals.answerTooLarge);
@@ -115,13 +117,34 @@ export class Download implements AnswerSink {
   }
 
   onEnd(): void {
-    const { status, headers, chunks, stream, closer } = this;
-    const body = chunks.length > 1 ? Buffer.concat(chunks) : (chunks[0] ?? NO_BODY);
-    this.close();
-    if (!stream) {
-      if (!this.isHead) removeHeader(headers, 'content-length');
-      return this.listener.answered({ status, headers, body });
+    const { chunks, stream } = this;
+    if (!stream && this.size > COPIED_PER_TURN) {
+      this.stopWatching();
+      void concatInTurns(chunks).then((body) => this.state === 'closed' || this.deliver(body));
+      return;
     }
+    const body = chunks.length > 1 ? Buffer.concat(chunks) : (chunks[0] ?? NO_BODY);
+    if (stream) this.endStream(stream, body);
+    else this.deliver(body);
+  }
+
+  onError(error: Error): void {
+    if (this.state === 'closed') return;
+    this.drop();
+    if (this.stream) this.stream.destroy(error);
+    else this.listener.failed(error, this.wasSent);
+  }
+
+  private deliver(body: Buffer): void {
+    const { status, headers } = this;
+    this.close();
+    if (!this.isHead) removeHeader(headers, 'content-length');
+    this.listener.answered({ status, headers, body });
+  }
+
+  private endStream(stream: Readable, body: Buffer): void {
+    const { closer } = this;
+    this.close();
     const last = body.subarray(-64).toString('latin1').trimEnd().at(-1);
     // Ending it cleanly would pass a part off as the whole.
     if (closer !== undefined && last !== undefined && last !== closer) stream.destroy(CUT_OFF);
@@ -131,11 +154,9 @@ export class Download implements AnswerSink {
     }
   }
 
-  onError(error: Error): void {
-    if (this.state === 'closed') return;
-    this.drop();
-    if (this.stream) this.stream.destroy(error);
-    else this.listener.failed(error, this.wasSent);
+  private stopWatching(): void {
+    this.timer?.cancel();
+    this.replica.node.onLost.delete(this);
   }
 
   private drop(): void {

@@ -8,7 +8,7 @@ import type { PoolConfig } from '../../src/config/pool-schema.js';
 import type { Pacer } from '../pacer.js';
 import { describeFailure, TIMED_OUT } from '../upstream/transport-errors.js';
 import type { AttemptResult, PlacedAttempt } from './attempt.js';
-import { Download, type DownloadListener } from './download.js';
+import { Download, MAX_HELD_BYTES, type DownloadListener } from './download.js';
 import { headersToSend } from './headers.js';
 import { LONG_POLL_MS } from './layers/deadline.js';
 import { Lease, type Lessor } from './balance/lease.js';
@@ -98,13 +98,14 @@ class Sending implements DownloadListener {
     const { request, cost } = attempt.needs;
     const { call, memory, accepts } = request;
     const { replica } = attempt.placement;
+    // A write's answer names the transactions that must be followed, so it is read whole.
+    const mayStream = accepts === 'stream' && !call.whole && !isWrite(call);
     const limits = {
       memory,
       pacer: pool.pacer,
       client: request.client.key,
-      // A write's answer names the transactions that must be followed, so it is read whole.
-      streamOver:
-        accepts === 'stream' && !call.whole && !isWrite(call) ? pool.bufferedAnswer : undefined,
+      mayStream,
+      maxHeld: mayStream ? pool.bufferedAnswer : MAX_HELD_BYTES,
       overdueAfter: cost.hedgeAfter,
       timeout: timeoutOf(pool.config, attempt),
     };

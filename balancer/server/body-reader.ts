@@ -1,8 +1,9 @@
 import type { IncomingMessage } from 'node:http';
+import type { Readable } from 'node:stream';
 import { createUnzip, type Unzip } from 'node:zlib';
+import { JsonLimits } from '../../src/chains/json-limits.js';
 import { refusals, type Refusal } from '../../src/chains/refusal.js';
 import type { ServerContext } from './context.js';
-import { JsonLimits } from './json-limits.js';
 import type { MemoryReservation } from './memory-budget.js';
 import { serverRefusals } from './refusals.js';
 
@@ -16,7 +17,7 @@ const NO_BYTES = Buffer.alloc(0);
 /** An upload past its client's share is left unread for a while, and then refused. */
 const WAIT_FOR_ROOM_MS = 1000;
 const RETRY_MS = 25;
-/** Each that waits has a socket's buffer filled, outside the budget. */
+/** Each waiting upload fills a socket's buffer, which the budget does not count. */
 const MAX_WAITING = 256;
 let waiting = 0;
 
@@ -28,18 +29,18 @@ const TURN_MS = 10;
 let resting = 0;
 
 export function hasBody({ headers }: IncomingMessage): boolean {
-  return headers['transfer-encoding'] !== undefined || (headers['content-length'] ?? '0') !== '0';
+  return headers['transfer-encoding'] !== undefined || Number(headers['content-length']) > 0;
 }
 
-/** A `data` listener that holds the request to the pacer's pace. */
+/** A `data` listener that holds its stream to the pacer's pace. */
 function pacing(
   { pacer, clock }: ServerContext,
-  request: IncomingMessage,
+  stream: Readable,
   client: string,
 ): (chunk: Buffer) => void {
-  const transfer = { client, startedAt: clock.now(), resume: () => request.resume() };
+  const transfer = { client, startedAt: clock.now(), resume: () => stream.resume() };
   return ({ length }) => {
-    if (length > TINY_CHUNK_BYTES && !pacer.mayGoOn(transfer, length)) request.pause();
+    if (length > TINY_CHUNK_BYTES && !pacer.mayGoOn(transfer, length)) stream.pause();
   };
 }
 
@@ -116,13 +117,13 @@ export class BodyReader {
   }
 
   /** Room for all of it is taken at once, so that half-read uploads never wait for each other. */
-  private readWhenRoom(length: number, patience: number): void {
+  private readWhenRoom(length: number, msLeft: number): void {
     if (this.makeRoom(length)) return this.read();
-    if (patience <= 0) return this.finish(refusals.overBudget);
+    if (msLeft <= 0) return this.finish(refusals.overBudget);
     waiting++;
     this.context.clock.after(RETRY_MS, () => {
       waiting--;
-      if (!this.isOver) this.readWhenRoom(length, patience - RETRY_MS);
+      if (!this.isOver) this.readWhenRoom(length, msLeft - RETRY_MS);
     });
   }
 
@@ -139,7 +140,9 @@ export class BodyReader {
   private inflate(): void {
     if (!this.memory.grow(UNZIP_BYTES)) return this.finish(refusals.overBudget);
     let received = 0;
-    const unzip = (this.unzip = createUnzip())
+    const unzip = (this.unzip = createUnzip({ chunkSize: UNZIP_BYTES / 2 }));
+    unzip
+      .on('data', pacing(this.context, unzip, this.client))
       .on('data', (chunk: Buffer) => this.append(chunk))
       .on('error', () => this.finish(serverRefusals.badGzip))
       .on('end', () => {

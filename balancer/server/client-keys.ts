@@ -36,15 +36,14 @@ export class ClientKeys {
       const keyHash = hashOfKey(text);
       return this.hashes.has(keyHash) && hashes.push(keyHash) > 0;
     };
-    const withheld = ['x-api-key'];
+    // A page that was loaded under a key names that address in each of its requests.
+    const withheld = ['x-api-key', 'referer'];
     const { 'x-api-key': apiKey, authorization } = headers;
     if (typeof apiKey === 'string') secretsIn(apiKey).some(isKey);
     if (typeof authorization === 'string' && secretsIn(authorization).some(isKey)) {
       withheld.push('authorization');
     }
     const rest = withoutKeyParameters(withoutKeySegment(url, isKey), isKey);
-    // A page that was loaded under a key names that address in each of its own requests.
-    if (rest !== url) withheld.push('referer');
     return { hashes, url: rest, withheld };
   }
 }

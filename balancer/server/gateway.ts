@@ -76,8 +76,8 @@ export class Gateway implements ServerContext, Handlers {
     };
   }
 
-  /** Lets the work in flight finish, for up to `patience` ms. Gives how much had to be cut off. */
-  async drain(patience: number): Promise<number> {
+  /** Lets the work in flight finish, for up to `graceMs`. Gives how much had to be cut off. */
+  async drain(graceMs: number): Promise<number> {
     const { clock } = this;
     this.tidying.cancel();
     for (const socket of this.sockets) socket.finish();
@@ -85,7 +85,7 @@ export class Gateway implements ServerContext, Handlers {
     const all = (): Work[] => [...this.requests, ...this.sockets];
     const awaited = (): Work[] => all().filter((work) => !work.isOpenEnded);
     const isBusy = (elapsed: number): boolean =>
-      elapsed < patience &&
+      elapsed < graceMs &&
       (awaited().length > 0 || (this.inFlight > 0 && elapsed < OPEN_ENDED_GRACE_MS));
     while (isBusy(clock.now() - startedAt)) await sleep(clock, POLL_WHILE_CLOSING_MS);
 

@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { refusals, type Refusal } from '../../src/chains/refusal.js';
+import type { Timer } from '../../src/clock.js';
 import type { Abort, Reply } from '../proxy/incoming.js';
 import type { Trace } from '../proxy/trace.js';
 import type { Admission, Admitted, Rejected } from './admission.js';
@@ -13,6 +14,9 @@ import { replyHeaders, writeReply } from './reply-writer.js';
 
 /** What the buffers between a node's socket and a client's can hold. */
 const STREAM_BYTES = 256 * 2 ** 10;
+/** What Linux lets a socket's send buffer grow to. It is full once a reply is held up. */
+const SEND_BUFFER_BYTES = 4 * 2 ** 20;
+const CHECK_READER_MS = 500;
 /** What Node.js buffers of a pipelined request's body before it stops reading. */
 const BUFFERED_BODY_BYTES = 128 * 2 ** 10;
 
@@ -28,6 +32,7 @@ export class HttpRequest implements Work {
   private head: Admitted | Rejected;
   private reader: BodyReader | undefined;
   private abort: Abort | undefined;
+  private readerCheck: Timer | undefined;
 
   constructor(
     private readonly context: ServerContext,
@@ -177,13 +182,24 @@ export class HttpRequest implements Work {
       response.destroy();
     }
     if (response.writableFinished) return this.end();
+    this.watchReader();
     response.setTimeout(context.admission.limits.stallTime, () => {
       // With nothing unsent, it is the node that is slow, and the pool has a deadline for that.
       if (response.writableLength > 0) response.destroy();
     });
   }
 
+  /** Unread replies could use up the kernel's memory for TCP, which would stall every connection. */
+  private watchReader(): void {
+    const { context, request, response, memory } = this;
+    this.readerCheck = context.clock.after(CHECK_READER_MS, () => {
+      if (response.writableLength === 0) return this.watchReader();
+      memory.force(memory.size + Math.min(request.socket.bytesWritten, SEND_BUFFER_BYTES));
+    });
+  }
+
   private end(): void {
+    this.readerCheck?.cancel();
     this.phase = 'done';
     this.memory.release();
     this.context.requests.delete(this);

@@ -14,8 +14,6 @@ export const serverRefusals = {
     message: 'Pages on this origin may not use the balancer: add it to cors.origins',
   },
   stalled: { code: 'stalled', status: 408, message: 'The request body stopped arriving' },
-  tooDeep: { code: 'too-complex', status: 413, message: 'The JSON body is nested too deeply' },
-  tooWide: { code: 'too-complex', status: 413, message: 'The JSON body has too many values' },
   unknownEncoding: {
     code: 'bad-encoding',
     status: 415,

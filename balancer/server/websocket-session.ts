@@ -2,6 +2,7 @@ import { WebSocket, WebSocketServer } from 'ws';
 import type { ChainAdapter } from '../../src/chains/adapter.js';
 import type { Answer } from '../../src/chains/answer.js';
 import type { Call, ChainRequest } from '../../src/chains/call.js';
+import { checkJsonLimits, TOO_COMPLEX } from '../../src/chains/json-limits.js';
 import { refusals, type Refusal } from '../../src/chains/refusal.js';
 import { repeat } from '../../src/clock.js';
 import type { Abort, Reply } from '../proxy/incoming.js';
@@ -9,7 +10,6 @@ import { classifySafely } from '../proxy/layers/classify.js';
 import type { Admitted } from './admission.js';
 import { BODY_COPIES, SMALL_BODY_BYTES } from './body-reader.js';
 import { reportEarlyEnd, type OpenSocket, type ServerContext } from './context.js';
-import { JsonLimits } from './json-limits.js';
 import { REQUEST_BYTES, type MemoryReservation } from './memory-budget.js';
 import { serverRefusals } from './refusals.js';
 import type { Upgrade } from './upgrade.js';
@@ -43,7 +43,7 @@ export class WebSocketSession implements OpenSocket {
   /** Calls whose replies the adapter has not yet been given, with a way to abort each. */
   private readonly calls = new Map<MemoryReservation, Abort | undefined>();
   /** The adapter's own kinds of call, such as a subscription, whose effect outlasts them. */
-  private readonly standing = new Map<string, Call>();
+  private readonly lastingCalls = new Map<string, Call>();
   private readonly waiting: (() => void)[] = [];
   /** The bytes of a message that is still arriving. */
   private arriving = 0;
@@ -81,7 +81,9 @@ export class WebSocketSession implements OpenSocket {
     const { pool, client } = now;
     if (pool !== this.admitted.pool) return this.close(POOL_CHANGED);
     this.admitted = now;
-    const isDenied = [...this.standing.values()].some((call) => !pool.permits(client.config, call));
+    const isDenied = [...this.lastingCalls.values()].some(
+      (call) => !pool.permits(client.config, call),
+    );
     if (isDenied) this.close(RULES_CHANGED);
     else if (pool.adapter !== this.adapter) this.closeWhenAnswered(POOL_CHANGED);
   }
@@ -107,7 +109,10 @@ export class WebSocketSession implements OpenSocket {
       this.arriving += chunk.length;
       if (!client.isPaused) this.heldBack = 0;
     });
-    socket.on('data', () => this.meter());
+    socket.on('data', (chunk: Buffer) => {
+      this.meter();
+      if (this.arriving > SMALL_BODY_BYTES) this.keepPace(chunk);
+    });
     client.on('sent', () => this.meter()).on('error', () => client.terminate());
     client.on('pong', (data) => (this.arriving -= data.length + FRAME_BYTES));
     client.on('ping', (data) => {
@@ -120,7 +125,7 @@ export class WebSocketSession implements OpenSocket {
       admit: async (call) => {
         // With an answer of its own, it passes the access rules and the audit, and no node.
         const { refusal } = await this.call({ ...call, answer: NO_ANSWER }, undefined);
-        if (!refusal) this.standing.set(call.names.join(), call);
+        if (!refusal) this.lastingCalls.set(call.names.join(), call);
         return refusal;
       },
     });
@@ -128,6 +133,14 @@ export class WebSocketSession implements OpenSocket {
       this.arriving = 0;
       if (client.isPaused) this.heldBack += message.length;
     });
+  }
+
+  /** A large message arrives at the pace of any other upload. */
+  private keepPace({ length }: Buffer): void {
+    const { socket, trace } = this.upgrade;
+    const resume = (): unknown => this.client?.isPaused === true || socket.resume();
+    const transfer = { client: this.admitted.client.key, startedAt: trace.startedAt, resume };
+    if (!this.context.pacer.mayGoOn(transfer, length)) socket.pause();
   }
 
   /** Counts the socket's buffers. A client that fills them past its share is cut off. */
@@ -162,7 +175,7 @@ export class WebSocketSession implements OpenSocket {
     if (this.farewell === STOPPING) return serverRefusals.stopping;
     if (this.farewell) return refusals.noNode;
     if (!memory.grow(REQUEST_BYTES + BODY_COPIES * (body?.length ?? 0))) return refusals.overBudget;
-    return body && body.length > SMALL_BODY_BYTES ? new JsonLimits().check(body) : undefined;
+    return body && body.length > SMALL_BODY_BYTES ? checkJsonLimits(body) : undefined;
   }
 
   private ask(message: ChainRequest | Call, memory: MemoryReservation): Promise<Reply> {
@@ -182,7 +195,7 @@ export class WebSocketSession implements OpenSocket {
   private refuse(message: ChainRequest | Call, refusal: Refusal): Reply {
     const { context, adapter } = this;
     reportEarlyEnd(context, context.traces.start(context.clock.now()), this.admitted, refusal);
-    const isCheap = refusal !== refusals.cancelled && refusal.code !== serverRefusals.tooDeep.code;
+    const isCheap = refusal !== refusals.cancelled && refusal.code !== TOO_COMPLEX;
     const asked = isCheap ? classifySafely(adapter, message) : refusal;
     if ('code' in asked) return { answer: adapter.refuse(refusal), refusal };
     const answer =

@@ -38,6 +38,8 @@ export class Transfer implements RawHandler {
   ) {}
 
   resume(): void {
+    // By then the socket may be carrying another answer.
+    if (this.isOver) return;
     if (this.gunzip) this.gunzip.resume();
     else this.resumeSocket?.();
   }

@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { gzipSync } from 'node:zlib';
+import { promisify } from 'node:util';
+import { gzip } from 'node:zlib';
 import { keccak_256 } from '@noble/hashes/sha3';
 import { WebSocketServer } from 'ws';
 
@@ -51,12 +52,18 @@ export function workCall(
   return { jsonrpc: '2.0', id, method: 'eth_call', params: [call, 'latest'] } as Rpc;
 }
 
-const zippedAnswers = new Map<number, Buffer>();
+const zippedAnswers = new Map<number, Promise<Buffer>>();
 
-function zippedAnswer(bytes: number): Buffer {
+/** Compressed on zlib's threads, as a real node would not hold up its other calls for it. */
+function zippedAnswer(bytes: number): Promise<Buffer> {
+  const [start, end] = ['{"jsonrpc":"2.0","id":1,"result":"0x', '"}'];
+  const zipped = (part: string | Buffer): Promise<Buffer> => promisify(gzip)(part, { level: 1 });
+  // Members of a gzip file are inflated as one, which spares a copy of the filler.
   const answer =
     zippedAnswers.get(bytes) ??
-    gzipSync(`{"jsonrpc":"2.0","id":1,"result":"0x${'0'.repeat(bytes)}"}`, { level: 1 });
+    Promise.all([start, FILLER.subarray(0, bytes), end].map(zipped)).then((members) =>
+      Buffer.concat(members),
+    );
   zippedAnswers.set(bytes, answer);
   return answer;
 }
@@ -132,7 +139,7 @@ export class WorkNode {
     const asked = JSON.parse(body.toString()) as Rpc | Rpc[];
     const [first] = [asked].flat();
     const { nonce, value } = (first?.params?.[0] ?? {}) as Record<string, string | undefined>;
-    if (nonce) return [zippedAnswer(Number(value))];
+    if (nonce) return [await zippedAnswer(Number(value))];
     const replies = await Promise.all(
       [asked].flat().map((one) => this.reply({ ...one, url, headers })),
     );

@@ -8,6 +8,11 @@ export interface Answer {
   readonly body: Buffer;
 }
 
+/** An answer whose body has yet to be put together. */
+export interface AnswerInPieces extends Omit<Answer, 'body'> {
+  readonly pieces: readonly Buffer[];
+}
+
 const MAX_UNZIPPED_BYTES = 256 * 2 ** 20;
 
 export function headerOf({ headers }: Pick<Answer, 'headers'>, name: string): string | undefined {

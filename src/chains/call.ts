@@ -1,4 +1,4 @@
-import type { Answer } from './answer.js';
+import type { Answer, AnswerInPieces } from './answer.js';
 
 /** By lower-case name. Repeated headers are joined by commas. */
 export interface RequestHeaders {
@@ -118,6 +118,8 @@ export interface Batch {
   readonly calls: readonly Call[];
   /** Receives one answer for each call, in order. */
   join(answers: readonly Answer[]): Answer;
+  /** Like `join`, but it copies nothing, so that a large reply can be put together bit by bit. */
+  joinInPieces?(answers: readonly Answer[]): AnswerInPieces;
 }
 
 export function isWrite(call: Call): boolean {

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Chain } from '../chains/adapter.js';
 import { planSchema } from './plan-schema.js';
 import { routeRuleSchema } from './route-rules.js';
-import { count, duration, name, secret, size } from './values.js';
+import { count, duration, hostName, name, secret, size } from './values.js';
 
 const nodeTlsSchema = z.strictObject({
   ca: z.string().optional().describe('A PEM file with the authority that signed the node.'),
@@ -74,7 +74,7 @@ const commonKeys = {
     .describe(
       'The path at which the pool is served, which nodes do not see. By default `/` for a lone pool, else `/NAME`.',
     ),
-  host: z.string().toLowerCase().optional().describe('The host name at which the pool is served.'),
+  host: hostName.optional().describe('The host name at which the pool is served.'),
   network: z.coerce
     .string()
     .optional()

@@ -24,6 +24,8 @@ export function* droppedProtections(running: Config, next: Config): Generator<st
     'audit.key': config.audit && next.audit && config.audit.key,
     'admin.token': config.admin.token,
     'agents.token': running.agents.token && next.agents.token && config.agents.token,
+    // Without it, everyone behind a proxy passes for a client that has the proxy's address.
+    trustedProxies: config.trustedProxies.length > 0,
     'cors.origins': config.cors.origins,
   });
   const after = sections(next);

@@ -71,13 +71,20 @@ export const origin = parsed((text) => {
   return `${protocol}//${host}`;
 }, 'write an origin such as https://ward.example, with no path, or "*"');
 
-/** A name as it comes in `Host`, with no port. `.example.org` and `*.example.org` are a domain. */
+/** A name as it comes in `Host`, without the scheme or port that it may be written with. */
+function toHostName(text: string): string | undefined {
+  const host = /^(?:(?:http|ws)s?:\/\/)?(?!\.)([^/?#*@,\s]+)\/?$/i.exec(text.trim())?.[1];
+  if (host === undefined || !URL.canParse(`http://${host}`)) return undefined;
+  return new URL(`http://${host}`).hostname.replace(/\.$/, '');
+}
+
+export const hostName = parsed(toHostName, 'write one name, such as chain.example.org');
+
+/** A name, or with a leading `.` or `*.` a whole domain. */
 export const hostPattern = parsed((text) => {
   if (text === '*') return text;
-  const [, dot = '', host = ''] =
-    /^(?:(?:http|ws)s?:\/\/)?(?:\*?(\.))?([^/?#*@,\s]+)\/?$/i.exec(text.trim()) ?? [];
-  if (!URL.canParse(`http://${host}`)) return undefined;
-  return dot + new URL(`http://${host}`).hostname.replace(/\.$/, '');
+  const host = toHostName(text.replace(/^\*?\./, ''));
+  return host && (/^\*?\./.test(text) ? `.${host}` : host);
 }, 'write one name such as chain.example.org, a domain such as .example.org, or "*"');
 
 /** A secret that was read from a file often ends in a line break, which no header can carry. */

@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { MAX_DEPTH } from '../../src/chains/json-limits.js';
 import { bytesOf, itemsOf, membersOf, viewOf } from '../../src/chains/jsonrpc/json-text.js';
 import { addressTo, replyOf } from '../../src/chains/jsonrpc/reply.js';
-import { parseRequests, REQUEST_LIMITS } from '../../src/chains/jsonrpc/request.js';
+import { parseRequests } from '../../src/chains/jsonrpc/request.js';
 import { fuzzing } from '../support/fuzzing.js';
 
 const OPTIONS = { maxBatch: 10, defaultVersion: '2.0' } as const;
@@ -67,7 +68,7 @@ test('a damaged request is a parse error exactly when JSON.parse says so, and el
   fc.assert(
     fc.property(texts, (text) => {
       const value = attempt(text);
-      [parseRequests(text, OPTIONS)].flat().forEach((parsed, index) => {
+      [parseRequests(bytesOf(text), OPTIONS)].flat().forEach((parsed, index) => {
         expect('error' in parsed && parsed.error.code === -32700).toBe(value === undefined);
         if ('error' in parsed) return;
         const { id, method, params } = [value].flat()[index];
@@ -99,20 +100,20 @@ test('a damaged reply that is still JSON reads as JSON.parse reads it', () => {
 });
 
 test.for([
-  ['deep', '['.repeat(8e6), /nested at most 256/],
-  ['a wide batch', `[${'{},'.repeat(2.6e6)}{}]`, /at most 250000 values/],
-  ['wide inside', `{"id":1,"method":"a","params":[[${'1,'.repeat(4e6)}1]]}`, /250000 values/],
-  ['many keys', `{${'"a":1,'.repeat(1.3e6)}"a":1}`, /250000 values/],
+  ['deep', '['.repeat(8e6), /limit is 256 levels/],
+  ['a wide batch', `[${'{},'.repeat(2.6e6)}{}]`, /limit is 250000/],
+  ['wide inside', `{"id":1,"method":"a","params":[[${'1,'.repeat(4e6)}1]]}`, /limit is 250000/],
+  ['many keys', `{${'"a":1,'.repeat(1.3e6)}"a":1}`, /limit is 250000/],
 ] as const)('8 MB that is %s is refused by the limit that it passes', ([, text, message]) => {
-  expect(parseRequests(text, OPTIONS)).toMatchObject({
+  expect(parseRequests(bytesOf(text), OPTIONS)).toMatchObject({
     error: { code: -32600, message: expect.stringMatching(message) },
   });
 });
 
 test('a request just inside the limits is read, whatever its strings hold', () => {
-  const levels = REQUEST_LIMITS.depth - 1;
+  const levels = MAX_DEPTH - 1;
   for (const params of ['['.repeat(levels) + ']'.repeat(levels), `["${'[,'.repeat(1e6)}"]`]) {
-    const parsed = parseRequests(`{"method":"a","params":${params}}`, OPTIONS);
+    const parsed = parseRequests(bytesOf(`{"method":"a","params":${params}}`), OPTIONS);
     expect(parsed).toMatchObject({ method: 'a' });
   }
 });

@@ -130,3 +130,9 @@ test('a quiet WebSocket is pinged, and its own pings are answered', async () => 
   socket.ping();
   await expect.poll(() => heard).toEqual(expect.arrayContaining(['ping', 'pong']));
 });
+
+test('a key in the address of a page reaches no node when its requests carry the key in a header', async () => {
+  const { post, calls, url } = await startWorkPool({ clients });
+  await post(workCall(), { 'x-api-key': KEY, referer: `${url}/${IN_URL}/` });
+  expect(calls('eth_call').map(({ headers }) => headers.referer)).toEqual([undefined]);
+});

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { JsonLimits } from '../../balancer/server/json-limits.js';
 import { MemoryBudget } from '../../balancer/server/memory-budget.js';
+import { JsonLimits } from '../../src/chains/json-limits.js';
 import { fuzzing } from '../support/fuzzing.js';
 
 const MB = 2 ** 20;
@@ -51,12 +51,12 @@ test('whatever is asked, the budget holds, a refusal counts nothing, and all is 
 test('JSON is judged by its real depth, however it is cut into chunks', () => {
   const depthOf = (value: unknown): number =>
     typeof value === 'object' && value ? 1 + Math.max(0, ...Object.values(value).map(depthOf)) : 0;
-  const tricky = fc.string({ unit: fc.constantFrom(...'"\\[]{},é') });
+  const tricky = fc.string({ unit: fc.constantFrom(...'"\\[]{},é', 'a'.repeat(39)) });
   fc.assert(
     fc.property(
       fc.jsonValue(),
       tricky,
-      fc.integer({ min: 1, max: 40 }),
+      fc.integer({ min: 1, max: 400 }),
       fc.boolean(),
       (value, text, size, isOver) => {
         const inner = [text, value];

@@ -4,11 +4,11 @@ import { LRUCache } from 'lru-cache';
 import type { Packing } from '../../../src/chains/adapter.js';
 import type { Answer } from '../../../src/chains/answer.js';
 import type { Call } from '../../../src/chains/call.js';
-import type { Refusal } from '../../../src/chains/refusal.js';
+import { refusals, type Refusal } from '../../../src/chains/refusal.js';
 import type { Replica } from '../../consensus/replica.js';
 import { describeFailure } from '../../upstream/transport-errors.js';
 import type { AttemptResult, PlacedAttempt, Requirements } from '../attempt.js';
-import { Download, type DownloadListener } from '../download.js';
+import { Download, MAX_HELD_BYTES, type DownloadListener } from '../download.js';
 import { headersToSend } from '../headers.js';
 import type { Abort } from '../incoming.js';
 import { Lease } from './lease.js';
@@ -29,6 +29,10 @@ const MAX_CALLS = 100;
 const MAX_WORK_MS = 100;
 /** Of a lone call's time, about this much goes on the request itself, which a pack pays once. */
 const REQUEST_OVERHEAD_MS = 10;
+/** An answer is taken apart in one turn of the event loop. A larger one is asked for in halves. */
+const MAX_ANSWER_BYTES = 8 * 2 ** 20;
+/** Size counts as work too, so that packs learn to stay at half of that. */
+const MS_PER_BYTE = (2 * MAX_WORK_MS) / MAX_ANSWER_BYTES;
 const LEAST_WEIGHT_MS = 0.1;
 const MAX_ROUTES = 2000;
 
@@ -127,18 +131,15 @@ export class Pack implements DownloadListener {
     // A lone call is sent plain. A node that limits the rate has said nothing against batches.
     const isPlain = members.length === 1 || answer.status === 429;
     const answers = isPlain ? members.map(() => answer) : this.packing.unpack(this.calls(), answer);
-    const results = members.map(({ attempt }, index): AttemptResult => {
+    const results = members.map(({ attempt }, index) => {
       const own = answers?.[index];
-      if (own) return judge(pool, attempt, own);
-      attempt.placement.trace.result = 'repack';
-      attempt.needs.packLimit = members.length >> 1;
-      return { miss: 'repack' };
+      return own ? judge(pool, attempt, own) : this.repack(attempt);
     });
     const isGood = results.every((it) => 'verdict' in it && measured(it.verdict) === 'answered');
     const elapsed = this.end(isGood ? 'answered' : 'inconclusive');
-    if (answers) this.weights.learn(members, (elapsed - replica.node.link.roundTrip) / cost.ms);
-    for (const [index, member] of members.entries())
-      this.give(member, results[index] as AttemptResult);
+    const work = Math.max(elapsed - replica.node.link.roundTrip, answer.body.length * MS_PER_BYTE);
+    if (answers) this.weights.learn(members, work / cost.ms);
+    members.forEach((member, index) => this.give(member, results[index] as AttemptResult));
   }
 
   failed(error: Error, wasSent: boolean): void {
@@ -150,8 +151,12 @@ export class Pack implements DownloadListener {
   }
 
   overflowed(refusal: Refusal): void {
+    const { members, cost } = this;
+    const maySplit = refusal === refusals.answerTooLarge && members.length > 1;
     this.end('inconclusive');
-    for (const member of this.members) this.give(member, refusal);
+    if (maySplit) this.weights.learn(members, (MAX_ANSWER_BYTES * MS_PER_BYTE) / cost.ms);
+    for (const member of members)
+      this.give(member, maySplit ? this.repack(member.attempt) : refusal);
   }
 
   /** To hedge a part of a pack would not bring its batch's reply any nearer. */
@@ -160,6 +165,12 @@ export class Pack implements DownloadListener {
     for (const { attempt, respond } of this.members) {
       if (respond) attempt.owner.overdue(attempt, nodeIsLost);
     }
+  }
+
+  private repack({ placement, needs }: PlacedAttempt): AttemptResult {
+    placement.trace.result = 'repack';
+    needs.packLimit = this.members.length >> 1;
+    return { miss: 'repack' };
   }
 
   private calls(): Call[] {
@@ -178,7 +189,8 @@ export class Pack implements DownloadListener {
       memory,
       pacer: pool.pacer,
       client: client.key,
-      streamOver: undefined,
+      mayStream: false,
+      maxHeld: members.length > 1 ? MAX_ANSWER_BYTES : MAX_HELD_BYTES,
       overdueAfter,
       timeout,
     };

@@ -5,12 +5,13 @@ import type { PoolConfig } from '../../../src/config/pool-schema.js';
 import type { Random } from '../../../src/random.js';
 import type { Ledger } from '../../consensus/ledger.js';
 import { isPresent, type Replica } from '../../consensus/replica.js';
+import type { Pacer } from '../../pacer.js';
 import type { UpstreamNode } from '../../upstream/node.js';
 import type { Requirements } from '../attempt.js';
 import type { Policy } from '../policies/policy.js';
 import type { Request } from '../request.js';
 import { RANKS, select, writersFor, type Choice, type Search } from './select.js';
-import type { Slots } from './slots.js';
+import type { ClientShare, Slots } from './slots.js';
 
 export type WaitReason =
   /** Every node that may answer is at its cap. */
@@ -27,6 +28,7 @@ export interface Placer {
   readonly policy: Policy;
   readonly random: Random;
   readonly slots: Slots;
+  readonly pacer: Pacer;
   readonly claims: Claims;
 }
 
@@ -34,6 +36,11 @@ export interface Placer {
 const RESERVE = 0.25;
 /** A node this near the height that is needed is worth waiting for, after another has failed. */
 const NEAR_BLOCKS = 2;
+/**
+ * A client with this many large transfers waiting at the pacer gets only so many slots. More
+ * answers would come no sooner, and each would fill megabytes of socket buffers while it waited.
+ */
+const BACKLOG = { transfers: 8, slots: 24 };
 const MAX_CLAIMS = 50_000;
 
 /** Which node issued each session, and which took each write. */
@@ -50,6 +57,10 @@ export class Claims {
   }
 }
 
+export function isBacklogged({ pacer }: Placer, { key, held }: ClientShare): boolean {
+  return held >= BACKLOG.slots && pacer.backlogOf(key) >= BACKLOG.transfers;
+}
+
 export function searchFor(pool: Placer, needs: Requirements, now: number): Search {
   const { config, slots } = pool;
   const { call, ledger, client } = needs.request;
@@ -58,6 +69,7 @@ export function searchFor(pool: Placer, needs: Requirements, now: number): Searc
   const writes = isWrite(call);
   const mayGoOver = writes || (slots.held >= config.maxInFlight && slots.isCrowdedOut(share));
   const cap = config.maxInFlight + (mayGoOver ? Math.ceil(config.maxInFlight * RESERVE) : 0);
+  const mustWait = !writes && isBacklogged(pool, share);
   // Slow queries hold up all else on their node, so a heavy client leaves one node to the others.
   const cores = (): number => holders.reduce((sum, { node }) => sum + node.cores, 0);
   const isHeavy = !writes && slots.isHeavy(share, cores, now);
@@ -67,7 +79,7 @@ export function searchFor(pool: Placer, needs: Requirements, now: number): Searc
     now,
     writers: writes || call.kind === 'pending' ? takersOf(config, needs.request) : undefined,
     reserved: own && own.length > 1 ? own.at(-1) : undefined,
-    maxInFlight: call.longPoll ? Infinity : cap,
+    maxInFlight: call.longPoll ? Infinity : mustWait ? 0 : cap,
   };
 }
 

@@ -1,13 +1,12 @@
 import { isWrite } from '../../../src/chains/call.js';
 import { refusals, type Refusal } from '../../../src/chains/refusal.js';
 import type { Clock, Timer } from '../../../src/clock.js';
-import type { PoolConfig } from '../../../src/config/pool-schema.js';
 import type { Attempt, AttemptResult } from '../attempt.js';
 import type { BatchTurns } from './batch-turns.js';
 import type { Abort } from '../incoming.js';
-import { noWriter, type WaitReason } from './place.js';
+import { isBacklogged, noWriter, type Placer, type WaitReason } from './place.js';
 import type { Respond } from '../service.js';
-import type { ClientShare, Slots, Waiter } from './slots.js';
+import type { ClientShare, Waiter } from './slots.js';
 import { patienceFor } from '../view-wait.js';
 
 /** Sends the attempt or answers it, or else says what it must wait for. */
@@ -28,7 +27,7 @@ export class Wait implements Waiter {
   private readonly deadlines: Partial<Record<WaitReason, number>> = {};
 
   constructor(
-    private readonly pool: { config: PoolConfig; clock: Clock; slots: Slots },
+    private readonly pool: Placer & { readonly clock: Clock },
     private readonly attempt: Attempt,
     private readonly turns: BatchTurns | undefined,
     private readonly respond: Respond<AttemptResult>,
@@ -95,7 +94,10 @@ export class Wait implements Waiter {
 
   private allowance(reason: WaitReason): number {
     const { ledger } = this.attempt.needs.request;
-    if (reason === 'room') return this.pool.config.timeouts.queue;
+    const { timeouts } = this.pool.config;
+    // A client that waits behind its own transfers is no sign that the nodes are overloaded.
+    if (reason === 'room')
+      return timeouts[isBacklogged(this.pool, this.share) ? 'request' : 'queue'];
     if (reason === 'height') return patienceFor(ledger);
     const { blockTime, budget } = ledger.time;
     return Math.max(patienceFor(ledger), Math.min(blockTime + budget, LONGEST_WAIT_FOR_WRITER_MS));

@@ -4,6 +4,7 @@ import { refusals, type Refusal } from '../../../src/chains/refusal.js';
 import type { PoolConfig } from '../../../src/config/pool-schema.js';
 import { optionsFor } from '../../../src/config/route-rules.js';
 import type { Ledger } from '../../consensus/ledger.js';
+import { concatInTurns, COPIED_PER_TURN } from '../concat-in-turns.js';
 import type { Abort, Incoming, Reply } from '../incoming.js';
 import { Request, SharedBlock, type Classified } from '../request.js';
 import { respondNow, type Respond, type Service } from '../service.js';
@@ -44,10 +45,13 @@ export function batch(
     let reason: Refusal | undefined;
     trace.parts = [];
 
+    const reply = (answer: Answer): void =>
+      respond(recorder.finishBatch(incoming, answer, lowest === Infinity ? -1 : lowest));
     const finish = (): void => {
-      const answer = work.join(answers);
-      const height = lowest === Infinity ? -1 : lowest;
-      respond(recorder.finishBatch(incoming, answer, height));
+      const size = answers.reduce((sum, { body }) => sum + body.length, 0);
+      if (size <= COPIED_PER_TURN || !work.joinInPieces) return reply(work.join(answers));
+      const { pieces, ...head } = work.joinInPieces(answers);
+      void concatInTurns(pieces).then((body) => reply({ ...head, body }));
     };
     const ask = (index: number): void => {
       const call = calls[index] as Call;

@@ -14,6 +14,8 @@ interface Entry {
 
 /** What an entry's headers and objects add to the process's memory. */
 const ENTRY_OVERHEAD_BYTES = 3072;
+/** A larger answer is kept only in a large cache, or one client could evict everyone's with it. */
+const ALWAYS_KEPT_BYTES = 2 ** 20;
 const REMEMBERED_MISSES = 2 ** 16;
 
 /** Good answers to public, repeatable reads. It outlives a reload. */
@@ -80,6 +82,7 @@ export class ResponseCache {
     const { answer, verdict, replica, height, basis, stream } = response;
     if (verdict.outcome !== 'good' || answer.status !== 200 || !replica || stream) return;
     if (height < 0 || replica.quarantine !== undefined || !isShareable(answer)) return;
+    if (answer.body.length > Math.max(ALWAYS_KEPT_BYTES, (this.entries?.maxSize ?? 0) / 32)) return;
     // A small body may be a slice of a whole socket buffer, which it would keep alive.
     const body = Buffer.from(answer.body);
     const kept = { answer: { ...answer, body }, verdict: GOOD, replica, height, basis };

@@ -27,6 +27,17 @@ export function classifySafely(
   }
 }
 
+/** About twice what it takes to read. */
+const PAUSE_MS_PER_MB = 3;
+
+const megabytes = ({ message }: Incoming): number =>
+  'kind' in message ? 0 : (message.body?.length ?? 0) >> 20;
+
+/** Writes on a WebSocket must keep their order, so there only a read may be put off. */
+function mayPutOff({ accepts }: Incoming, work: Call | Batch | Refusal): boolean {
+  return !('code' in work) && (accepts === 'stream' || work.kind === 'read');
+}
+
 const hasHolder = ({ holders }: View): boolean => holders.length > 0;
 
 /** Has the adapter say what a request is. */
@@ -49,6 +60,17 @@ export function classify(
   return (incoming, reply) => {
     recorder.start(incoming, undefined);
     const work = read(incoming);
+    if (megabytes(incoming) > 0 && mayPutOff(incoming, work)) {
+      // Reading it and sending it each take milliseconds, so other requests go first for a while.
+      const { clock } = fleet.main;
+      let reason: Refusal | undefined;
+      let abort: Abort | undefined = (why) => (reason ??= why);
+      clock.after(
+        PAUSE_MS_PER_MB * megabytes(incoming),
+        () => (abort = pass(incoming, reason ?? work, reply)),
+      );
+      return (why) => abort?.(why);
+    }
     const { main: ledger } = fleet;
     if (work !== refusals.noNode || hasHolder(ledger.view)) return pass(incoming, work, reply);
 

@@ -4,6 +4,8 @@ import { Jury, type Verifier } from '../verify/jury.js';
 import { isRefusal, runTask, type Layer } from '../service.js';
 
 const MOST_CHECKS_A_SECOND = 10;
+/** To compare larger answers would hold up other requests. */
+const MOST_CHECKED_BYTES = 2 ** 20;
 
 /** Sends a route that requires agreement to several nodes, and spot-checks other reads. */
 export function verify(fleet: Verifier, random: Random): Layer {
@@ -27,7 +29,8 @@ export function verify(fleet: Verifier, random: Random): Layer {
       checkedAt = now;
       return next(request, (result) => {
         respond(result);
-        if (!isRefusal(result) && !result.stream) void jury.spotCheck(request, result);
+        if (isRefusal(result) || result.stream) return;
+        if (result.answer.body.length <= MOST_CHECKED_BYTES) void jury.spotCheck(request, result);
       });
     };
   };

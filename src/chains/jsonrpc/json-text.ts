@@ -9,12 +9,6 @@ export interface Member {
   readonly text: string;
 }
 
-export interface JsonLimits {
-  readonly depth: number;
-  /** The items and members of all arrays and objects together. */
-  readonly values: number;
-}
-
 const QUOTE = 0x22;
 const COMMA = 0x2c;
 const COLON = 0x3a;
@@ -27,23 +21,10 @@ const SCALAR = /null|true|false|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 
 export const viewOf = (bytes: Buffer): string => bytes.toString('latin1');
 export const bytesOf = (text: string): Buffer => Buffer.from(text, 'latin1');
-export const listText = (items: readonly string[]): string => `[${items.join(',')}]`;
 
-/** The first limit that the text passes. It reads no further than that, and keeps nothing. */
-export function limitPassed(text: string, limits: JsonLimits): keyof JsonLimits | undefined {
-  if (text.length <= Math.min(limits.depth, limits.values)) return undefined;
-  let depth = 0;
-  let values = 0;
-  for (let at = 0; at >= 0 && at < text.length;) {
-    const code = text.charCodeAt(at);
-    at = code === QUOTE ? endOfString(text, at) : at + 1;
-    if (code === CLOSE_ARRAY || code === CLOSE_OBJECT) depth--;
-    else if (code === OPEN_ARRAY || code === OPEN_OBJECT) depth++;
-    else if (code !== COMMA) continue;
-    if (depth > limits.depth) return 'depth';
-    if (code !== CLOSE_ARRAY && code !== CLOSE_OBJECT && ++values > limits.values) return 'values';
-  }
-  return undefined;
+/** `join` would copy every item at once. Added strings are copied only if they are ever read. */
+export function listText(items: readonly string[]): string {
+  return `[${items.reduce((text, item, index) => (index > 0 ? `${text},${item}` : item), '')}]`;
 }
 
 /** Steps through the members of an object, or the items of an array, and keeps none of them. */

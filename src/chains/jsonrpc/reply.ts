@@ -1,4 +1,4 @@
-import { field, type Answer } from '../answer.js';
+import { field, type Answer, type AnswerInPieces } from '../answer.js';
 import { codes, RpcError, type Envelope } from './envelope.js';
 import { bytesOf, Cursor, memberOf, valueOf, viewOf } from './json-text.js';
 
@@ -9,7 +9,7 @@ export type RpcReply =
 
 const JSON_HEADERS = ['content-type', 'application/json'];
 const NO_BODY = Buffer.alloc(0);
-const [OPEN, COMMA, CLOSE] = [0x5b, 0x2c, 0x5d];
+const [OPEN, COMMA, CLOSE] = [bytesOf('['), bytesOf(','), bytesOf(']')];
 
 export const replyOf = ({ body }: Answer): RpcReply | undefined => parseReply(viewOf(body));
 
@@ -85,21 +85,23 @@ export function withId(body: Buffer, old: { start: number; end: number }, id: st
 }
 
 /** The reply to a batch. Notifications have no part in it. */
-export function joinAnswers(answers: readonly Answer[]): Answer {
+export function joinInPieces(answers: readonly Answer[]): AnswerInPieces {
   const said = answers.map(({ body }) => body).filter(({ length }) => length > 0);
-  if (said.length === 0) return answerTo(undefined, 200, '');
-  return { status: 200, headers: JSON_HEADERS, body: listBytes(said) };
+  if (said.length === 0) return { status: 204, headers: JSON_HEADERS, pieces: [] };
+  return { status: 200, headers: JSON_HEADERS, pieces: listPieces(said) };
+}
+
+export function joinAnswers(answers: readonly Answer[]): Answer {
+  const { status, headers, pieces } = joinInPieces(answers);
+  return { status, headers, body: Buffer.concat(pieces) };
 }
 
 /** The JSON array of one or more items. */
-export function listBytes(items: readonly Buffer[]): Buffer {
-  const joined = Buffer.allocUnsafe(items.reduce((sum, { length }) => sum + length + 1, 1));
-  let at = 0;
-  for (const body of items) {
-    joined[at] = at === 0 ? OPEN : COMMA;
-    joined.set(body, at + 1);
-    at += body.length + 1;
-  }
-  joined[at] = CLOSE;
-  return joined;
+export const listBytes = (items: readonly Buffer[]): Buffer => Buffer.concat(listPieces(items));
+
+function listPieces(items: readonly Buffer[]): Buffer[] {
+  const pieces: Buffer[] = [];
+  for (const item of items) pieces.push(pieces.length === 0 ? OPEN : COMMA, item);
+  pieces.push(CLOSE);
+  return pieces;
 }

@@ -1,5 +1,6 @@
+import { checkJsonLimits } from '../json-limits.js';
 import { codes, NO_ENVELOPE, RpcError, type Envelope } from './envelope.js';
-import { itemsOf, limitPassed, pick, stringOf, valueOf, type JsonLimits } from './json-text.js';
+import { itemsOf, pick, stringOf, valueOf, viewOf } from './json-text.js';
 
 /** One JSON-RPC call. The parameters are JSON texts, as the client wrote them. */
 export interface RpcRequest extends Envelope {
@@ -21,13 +22,6 @@ export interface ParseOptions {
   readonly defaultVersion: Envelope['version'];
 }
 
-/** Far above real requests: a full batch of contract calls holds about 10,000 values. */
-export const REQUEST_LIMITS: JsonLimits = { depth: 256, values: 250_000 };
-
-const OVER_LIMIT: Record<keyof JsonLimits, string> = {
-  depth: `A request may be nested at most ${REQUEST_LIMITS.depth} levels deep`,
-  values: `A request may hold at most ${REQUEST_LIMITS.values} values`,
-};
 /** Some nodes trim or fold names, which would let an odd spelling past a rule. */
 const METHOD_NAME = /^[a-z][\w.-]{0,127}$/i;
 const ID = /^["\dn-]/;
@@ -41,15 +35,16 @@ function invalid(
   return { id: to.id ?? 'null', version: to.version, error: new RpcError(code, message) };
 }
 
-/** Reads the body of a request, given as a Latin-1 view. An array is a batch. */
+/** Reads the body of a request. An array is a batch. */
 export function parseRequests(
-  text: string,
+  body: Buffer,
   { maxBatch, defaultVersion }: ParseOptions,
 ): ParsedRequest | ParsedRequest[] {
   const unread = { ...NO_ENVELOPE, version: defaultVersion };
   // This comes first, because the limits are what bounds the memory that parsing takes.
-  const limit = limitPassed(text, REQUEST_LIMITS);
-  if (limit) return invalid(OVER_LIMIT[limit], unread);
+  const tooComplex = checkJsonLimits(body);
+  if (tooComplex) return invalid(tooComplex.message, unread);
+  const text = viewOf(body);
   const value = valueOf(text);
   if (value === undefined) return invalid('The body is not JSON', unread, codes.parseError);
   if (!Array.isArray(value)) return parseRequest(text, unread);

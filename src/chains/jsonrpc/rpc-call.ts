@@ -3,8 +3,8 @@ import type { Answer } from '../answer.js';
 import type { Batch, Call, CallKind, ChainRequest, RequestHeaders } from '../call.js';
 import type { Refusal } from '../refusal.js';
 import { codes, NO_ENVELOPE, requestText, RpcError, sentId, type Envelope } from './envelope.js';
-import { bytesOf, listText, viewOf } from './json-text.js';
-import { addressTo, errorAnswer, joinAnswers } from './reply.js';
+import { bytesOf, listText } from './json-text.js';
+import { addressTo, errorAnswer, joinAnswers, joinInPieces } from './reply.js';
 import {
   parseRequests,
   type ParsedRequest,
@@ -42,9 +42,9 @@ export function classifyRpc(
     const [route, answer] = ['invalid', errorAnswer(rpc, rpc.error)];
     return { kind: 'timeless', ledger: MAIN, route, names: [route], request, answer };
   };
-  const parsed = parseRequests(request.body ? viewOf(request.body) : '', options);
+  const parsed = parseRequests(request.body ?? Buffer.alloc(0), options);
   if (!Array.isArray(parsed)) return classifyOne(parsed);
-  return { kind: 'batch', calls: parsed.map(classifyOne), join: joinAnswers };
+  return { kind: 'batch', calls: parsed.map(classifyOne), join: joinAnswers, joinInPieces };
 }
 
 export const paramsText = (rpc: RpcRequest): string => rpc.namedParams ?? listText(rpc.params);
