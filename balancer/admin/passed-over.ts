@@ -1,5 +1,5 @@
 import type { ReplicaSnapshot } from '../consensus/replica.js';
-import type { AttemptTrace, Search, SetAside, Trace } from '../proxy/trace.js';
+import type { AttemptTrace, SearchTrace, SetAside, Trace } from '../proxy/trace.js';
 
 export interface PassedOver {
   readonly node: string;
@@ -54,7 +54,7 @@ export function passedOver(attempt: AttemptTrace, { attempts, kind }: Trace): Pa
 }
 
 /** What kept each node from a request that reached none. */
-export function obstacles(search: Search): PassedOver[] {
+export function obstacles(search: SearchTrace): PassedOver[] {
   return search.fleet.flatMap((replica) => {
     const reason = obstacle(replica, search);
     return reason === undefined ? [] : [{ node: replica.node, reason }];
@@ -63,7 +63,7 @@ export function obstacles(search: Search): PassedOver[] {
 
 function obstacle(
   { node, standing, height }: ReplicaSnapshot,
-  { needed, setAside }: Search,
+  { needed, setAside }: SearchTrace,
 ): string | undefined {
   if (standing !== 'credible') return STANDINGS[standing];
   if (height < 0) return 'was not yet known to be on the served branch';

@@ -12,7 +12,7 @@ import { Download, MAX_HELD_BYTES, type DownloadListener } from './download.js';
 import { headersToSend } from './headers.js';
 import { LONG_POLL_MS } from './layers/deadline.js';
 import { Lease, type Lessor } from './balance/lease.js';
-import type { AttemptResult as Measured } from './policies/policy.js';
+import type { Measured } from './policies/policy.js';
 import { GOOD, respondNow, type Respond, type Response, type Service } from './service.js';
 
 export interface Sender extends Lessor {

@@ -20,14 +20,14 @@ export type SetAside =
   | 'forecast';
 
 /** How things stood when a node was looked for. */
-export interface Search {
+export interface SearchTrace {
   /** The height that a node had to have. */
   readonly needed: number;
   readonly fleet: readonly ReplicaSnapshot[];
   readonly setAside: ReadonlyMap<string, SetAside> | undefined;
 }
 
-export interface AttemptTrace extends Search {
+export interface AttemptTrace extends SearchTrace {
   readonly node: string;
   readonly isHedge: boolean;
   /** An `Outcome`, `too-old`, `ahead`, `repack`, `throttled`, `cancelled`, or a transport failure in plain words. */
@@ -44,7 +44,7 @@ export class Trace {
   client: string | undefined;
   readonly attempts: AttemptTrace[] = [];
   /** Set when it was refused because no node could be tried at all. */
-  fruitless: Search | undefined;
+  fruitless: SearchTrace | undefined;
   /** An `Outcome`, a refusal's code, `cancelled` or `cut-off`. Empty while under way. */
   outcome = '';
   source: 'node' | 'cache' | 'merged' | 'balancer' = 'balancer';

@@ -14,7 +14,7 @@ export interface ViewCondition {
 }
 
 /** How long a read waits for a node to reach its height. */
-export function patienceFor({ isOpen, time, view }: Ledger): number {
+export function heightWaitFor({ isOpen, time, view }: Ledger): number {
   if (!isOpen || view.height < 0) return LONGEST_WAIT_MS;
   if (view.floor > view.height) return time.budget + SHORTEST_WAIT_MS;
   return Math.max(SHORTEST_WAIT_MS, Math.min(time.blockTime, LONGEST_WAIT_MS));
@@ -45,5 +45,5 @@ export function servesFrom(ledger: Ledger, minHeight: number): ViewCondition {
     ledger.raiseTo(minHeight);
     return canServe(view) && view.height >= Math.max(minHeight, view.floor);
   };
-  return { ledger, ms: patienceFor(ledger), isMet };
+  return { ledger, ms: heightWaitFor(ledger), isMet };
 }

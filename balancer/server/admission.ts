@@ -21,7 +21,7 @@ interface RequestHead {
   readonly headers: RequestHeaders;
   readonly minHeight: number;
   readonly awaitsConfirmation: boolean;
-  /** Flat pairs for each reply, when a web page may read it. */
+  /** Flat pairs for each reply, which tell a browser whether the page may read it. */
   readonly corsHeaders: readonly string[] | undefined;
 }
 
@@ -73,6 +73,11 @@ export class Admission {
     } else if (minHeight === undefined) refusal = refusals.badMinHeight;
     else if (wait !== undefined && !awaitsConfirmation) refusal = serverRefusals.badWait;
 
+    let corsHeaders: readonly string[] | undefined;
+    if (origin !== undefined)
+      corsHeaders = access === 'refused' ? undefined : this.cors.grant(origin);
+    else if (!client.config?.key) corsHeaders = this.cors.limitEmbedding(headers);
+
     const isPlain = (keys ?? origin ?? height ?? wait ?? headers['content-encoding']) === undefined;
     return {
       pool: mount?.pool,
@@ -82,8 +87,7 @@ export class Admission {
       headers: isPlain ? headers : without(headers, keys?.withheld),
       minHeight: minHeight ?? -1,
       awaitsConfirmation,
-      corsHeaders:
-        origin === undefined || access === 'refused' ? undefined : this.cors.grant(origin),
+      corsHeaders,
     } as Admitted | Rejected;
   }
 }

@@ -36,7 +36,7 @@ export interface ServerContext {
   readonly isClosing: boolean;
 }
 
-/** Accounts for a request that ends before any pool has seen it. */
+/** Accounts for a request that ends outside any pool. */
 export function reportEarlyEnd(
   { clock, observers }: ServerContext,
   trace: Trace,

@@ -5,6 +5,7 @@ import type { Config } from '../../src/config/schema.js';
 const EXPOSED = 'x-request-id, x-chainvane-height, retry-after';
 /** A wallet is installed by its user, unlike a page, and browsers exempt it from CORS anyway. */
 const EXTENSION = /^(chrome|moz|safari-web)-extension:\/\//;
+const NO_EMBEDDING = ['cross-origin-resource-policy', 'same-origin'];
 const PREFLIGHT_SECONDS = '600';
 
 /** What a web page on some origin may do. */
@@ -38,6 +39,20 @@ export class CorsPolicy {
     return this.hasKeys ? 'needs-key' : 'refused';
   }
 
+  /**
+   * A page that loads a reply as a script or an image sends no `Origin`, and through JSONP could
+   * read it. These headers make its browser refuse, unless the page is on a listed origin.
+   */
+  limitEmbedding({
+    referer = '',
+    'accept-language': language,
+  }: IncomingHttpHeaders): readonly string[] | undefined {
+    const isListed = (origin: string): boolean =>
+      origin === '*' || referer.startsWith(`${origin}/`);
+    // Browsers always name a language, so most other clients are spared the header.
+    return language === undefined || this.origins?.some(isListed) ? undefined : NO_EMBEDDING;
+  }
+
   /** The headers that let a page on `origin` read a reply. */
   grant(origin: string): string[] {
     const headers = ['access-control-allow-origin', origin, 'vary', 'origin'];
@@ -50,7 +65,7 @@ export class CorsPolicy {
 /** A browser sends no key with a preflight, so it is granted, and the real request is judged. */
 export function answerPreflight({ method, headers }: IncomingMessage): Answer | undefined {
   const asked = headers['access-control-request-method'];
-  if (method !== 'OPTIONS' || asked === undefined) return undefined;
+  if (method !== 'OPTIONS' || asked === undefined || !headers.origin) return undefined;
   const granted = [
     ['access-control-allow-methods', asked],
     ['access-control-allow-headers', headers['access-control-request-headers'] ?? ''],

@@ -171,6 +171,7 @@ export class HttpRequest implements Work {
   private write(reply: Reply, ownHeaders?: readonly string[]): void {
     const { context, response } = this;
     this.phase = 'writing';
+    reply.stream?.once('error', () => this.streamFailed());
     const headers = replyHeaders(reply, this.trace, this.head.corsHeaders);
     if (ownHeaders) headers.push(...ownHeaders);
     if (context.isClosing) headers.push('connection', 'close');
@@ -187,6 +188,13 @@ export class HttpRequest implements Work {
       // With nothing unsent, it is the node that is slow, and the pool has a deadline for that.
       if (response.writableLength > 0) response.destroy();
     });
+  }
+
+  /** The pool reported the reply as good when it began, so its failure is reported apart. */
+  private streamFailed(): void {
+    const { context, trace, head } = this;
+    if (!this.hasClientLeft)
+      reportEarlyEnd(context, trace, head, { code: 'cut-off', status: trace.status });
   }
 
   /** Unread replies could use up the kernel's memory for TCP, which would stall every connection. */

@@ -1,3 +1,4 @@
+import { mountOf } from './pool-schema.js';
 import { BODIES_IN_MEMORY, type Config } from './schema.js';
 import { suggest } from './suggest.js';
 import { isLoopback } from './values.js';
@@ -58,7 +59,7 @@ function* checkPools({ pools, clients }: Config): Generator<ConfigProblem> {
       const message = 'would let any caller spend their coins, so set clients too';
       yield { path: ['pools', poolName, 'wallets'], message };
     }
-    const place = `${pool.host ?? ''}${pool.prefix ?? (pool.host ? '' : `/${poolName}`)}`;
+    const place = `${pool.host ?? ''}${mountOf(poolName, pool, Object.keys(pools).length)}`;
     if (places.has(place)) {
       yield { path: ['pools', poolName], message: `another pool is served at ${place}` };
     }

@@ -15,7 +15,7 @@ import {
   size,
 } from './values.js';
 
-export const DEFAULT_MEMORY = 512 * 2 ** 20;
+const DEFAULT_MEMORY = 512 * 2 ** 20;
 /** With fewer, no client's share of the memory would hold one body of the largest size. */
 export const BODIES_IN_MEMORY = 10;
 

@@ -66,3 +66,12 @@ test('the usual denials are taken', () => {
   const deny = ['*', 'debug_*', 'get /api/*', '*/records/:id', 'PUT  /api/chains/records/'];
   expect(parse(`${CLIENT}    deny: ${JSON.stringify(deny)}`).clients![0]!.deny).toHaveLength(5);
 });
+
+test("a pool's host may be written as a URL or with a port, but not as a list", () => {
+  const hostOf = (written: string) => parse(`${POOL}    host: ${written}`).pools.main!.host;
+  expect(['Ward.Example:8080', 'https://ward.example/'].map(hostOf)).toEqual([
+    'ward.example',
+    'ward.example',
+  ]);
+  expect(() => hostOf('a.example, b.example')).toThrow('write one name');
+});

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Budget } from '../../balancer/proxy/budget.js';
+import { RetryBudget } from '../../balancer/proxy/retry-budget.js';
 import { Slots } from '../../balancer/proxy/balance/slots.js';
 import { CircuitBreaker } from '../../balancer/upstream/circuit-breaker.js';
 import { ManualClock } from '../support/manual-clock.js';
@@ -16,7 +16,7 @@ test('a breaker rests a node after five faults, for longer after a relapse, and 
 });
 
 test('a budget allows its burst, and then its share of the traffic', () => {
-  const budget = new Budget({ perRequest: 0.25, perSecond: 1, burst: 10 });
+  const budget = new RetryBudget({ perRequest: 0.25, perSecond: 1, burst: 10 });
   const allowed = Array.from({ length: 1000 }, () => (budget.earn(), budget.spend(0)));
   expect(allowed.filter(Boolean)).toHaveLength(259);
 });

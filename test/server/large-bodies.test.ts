@@ -124,3 +124,21 @@ test.each(['its length', 'closing'])(
     }
   },
 );
+
+test('a stream that its node breaks is reported as cut off, and one that its reader leaves is not', async () => {
+  const { url, workNode, balancer, memory, settled } = await startWorkPool();
+  const outcomes: string[] = [];
+  balancer.observers.push({ finished: ({ outcome }) => outcomes.push(outcome) });
+  const download = async () => {
+    const { socket } = await rawSocket(url);
+    socket.pause().write(rawPost(workCall({ bytes: 60 * MB })));
+    await expect.poll(() => memory.used).toBeGreaterThan(2 * MB);
+    return socket;
+  };
+  (await download()).destroy();
+  await settled();
+  const socket = await download();
+  workNode.stop();
+  socket.resume();
+  await expect.poll(() => outcomes).toEqual(['good', 'good', 'cut-off']);
+});

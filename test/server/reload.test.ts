@@ -47,11 +47,19 @@ test('wherever a file is cut short, it is invalid, held, or as strict as the who
     admin: { token: 'admin-token' },
     agents: { token: 'agent-token' },
     cors: { origins: ['https://ward.example'] },
+    trustedProxies: ['192.0.2.10'],
   });
   const parse = (text: string) => parseConfig(text, { file: 'cut.yaml' });
   const guards = (text: string) => {
-    const { clients, audit, admin, pools, cors } = parse(text);
-    return [clients, audit, admin.token, pools.main!.routes, cors.origins !== undefined];
+    const { clients, audit, admin, pools, cors, trustedProxies } = parse(text);
+    return [
+      trustedProxies.length,
+      clients,
+      audit,
+      admin.token,
+      pools.main!.routes,
+      cors.origins !== undefined,
+    ];
   };
   let held = 0;
   // Each section takes its turn at the end of the file.

@@ -47,12 +47,12 @@ test('a side-chain request gets a 503 on time while DNS has found no node', asyn
     chain: 'asch',
     discover: { url: 'http://nodes.test:4096' },
     maxQueue: 2,
-    timeouts: { queue: '200ms', request: '1s' },
+    timeouts: { queue: '200ms', request: '300ms' },
   };
   const dns = { addresses: none, services: none };
   const { ask, balancer } = await startBalancer({ pools: { main } }, { dns, ready: false });
   for (let count = 0; count < 4; count++) {
-    const { status, text } = await ask(RECORD);
+    const { status, text } = await ask(RECORD, { signal: AbortSignal.timeout(4500) });
     expect([status, text]).toEqual([503, expect.not.stringContaining('capacity')]);
   }
   await expect.poll(() => balancer.gateway.memory.used).toBe(0);

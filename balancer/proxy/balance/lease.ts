@@ -1,6 +1,6 @@
 import type { Clock } from '../../../src/clock.js';
 import type { UpstreamNode } from '../../upstream/node.js';
-import type { AttemptResult, Policy, RouteCost } from '../policies/policy.js';
+import type { Measured, Policy, RouteCost } from '../policies/policy.js';
 import type { RouteCosts } from '../policies/route-costs.js';
 import type { Request } from '../request.js';
 import type { ClientShare, Slots } from './slots.js';
@@ -48,7 +48,7 @@ export class Lease {
     this.work = ms;
   }
 
-  release(result: AttemptResult): void {
+  release(result: Measured): void {
     if (!this.isHeld) return;
     this.isHeld = false;
     const { pool, node, cost, crowd, share } = this;

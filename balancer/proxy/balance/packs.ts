@@ -12,7 +12,7 @@ import { Download, MAX_HELD_BYTES, type DownloadListener } from '../download.js'
 import { headersToSend } from '../headers.js';
 import type { Abort } from '../incoming.js';
 import { Lease } from './lease.js';
-import type { AttemptResult as Measured } from '../policies/policy.js';
+import type { Measured } from '../policies/policy.js';
 import { bodyOf, judge, measured, timeoutOf, type Sender } from '../send.js';
 import type { Respond } from '../service.js';
 

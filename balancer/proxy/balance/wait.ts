@@ -7,7 +7,7 @@ import type { Abort } from '../incoming.js';
 import { isBacklogged, noWriter, type Placer, type WaitReason } from './place.js';
 import type { Respond } from '../service.js';
 import type { ClientShare, Waiter } from './slots.js';
-import { patienceFor } from '../view-wait.js';
+import { heightWaitFor } from '../view-wait.js';
 
 /** Sends the attempt or answers it, or else says what it must wait for. */
 type Dispatch = (
@@ -98,9 +98,12 @@ export class Wait implements Waiter {
     // A client that waits behind its own transfers is no sign that the nodes are overloaded.
     if (reason === 'room')
       return timeouts[isBacklogged(this.pool, this.share) ? 'request' : 'queue'];
-    if (reason === 'height') return patienceFor(ledger);
+    if (reason === 'height') return heightWaitFor(ledger);
     const { blockTime, budget } = ledger.time;
-    return Math.max(patienceFor(ledger), Math.min(blockTime + budget, LONGEST_WAIT_FOR_WRITER_MS));
+    return Math.max(
+      heightWaitFor(ledger),
+      Math.min(blockTime + budget, LONGEST_WAIT_FOR_WRITER_MS),
+    );
   }
 
   private refuse(reason: WaitReason): void {

@@ -1,16 +1,18 @@
 import type { ChainAdapter } from '../../../src/chains/adapter.js';
 import type { Batch, Call } from '../../../src/chains/call.js';
 import { refusals, type Refusal } from '../../../src/chains/refusal.js';
+import type { PoolConfig } from '../../../src/config/pool-schema.js';
 import type { Ledger } from '../../consensus/ledger.js';
 import type { View } from '../../consensus/view.js';
 import type { Abort, Handle, Incoming, Reply } from '../incoming.js';
 import type { Classified } from '../request.js';
 import { respondNow, type Service } from '../service.js';
-import { patienceFor, waitForView } from '../view-wait.js';
+import { heightWaitFor, waitForView } from '../view-wait.js';
 import type { Recorder } from '../recorder.js';
 
 interface Classifier {
   readonly adapter: ChainAdapter;
+  readonly config: PoolConfig;
   readonly main: Ledger;
 }
 
@@ -75,7 +77,8 @@ export function classify(
     if (work !== refusals.noNode || hasHolder(ledger.view)) return pass(incoming, work, reply);
 
     // Until a block is served, the adapter may not know which ledgers exist.
-    const condition = { ledger, ms: patienceFor(ledger), isMet: hasHolder };
+    const ms = Math.min(heightWaitFor(ledger), fleet.config.timeouts.request);
+    const condition = { ledger, ms, isMet: hasHolder };
     let abort = waitForView(condition, (result) => {
       abort = pass(incoming, 'code' in result ? result : read(incoming), reply);
     });

@@ -12,7 +12,7 @@ import {
   type AttemptService,
   type Miss,
 } from '../attempt.js';
-import { Budget } from '../budget.js';
+import { RetryBudget } from '../retry-budget.js';
 import { Failures } from '../failures.js';
 import type { Abort } from '../incoming.js';
 import type { Claims } from '../balance/place.js';
@@ -32,8 +32,8 @@ export interface Retrier {
 interface Context {
   readonly pool: Retrier;
   readonly next: AttemptService;
-  readonly retries: Budget;
-  readonly hedges: Budget;
+  readonly retries: RetryBudget;
+  readonly hedges: RetryBudget;
 }
 
 interface Running {
@@ -53,8 +53,8 @@ export function retryHedge(pool: Retrier, next: AttemptService): Service {
     pool,
     next,
     // The burst covers every request in flight on two nodes that die at once.
-    retries: new Budget({ perRequest: 0.2, perSecond: 10, burst: 256 }),
-    hedges: new Budget({ perRequest: 0.05, perSecond: 1, burst: 20 }),
+    retries: new RetryBudget({ perRequest: 0.2, perSecond: 10, burst: 256 }),
+    hedges: new RetryBudget({ perRequest: 0.05, perSecond: 1, burst: 20 }),
   };
   return (request, respond) => {
     context.retries.earn();

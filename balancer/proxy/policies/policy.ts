@@ -26,7 +26,7 @@ export interface RouteCost {
  * `failed` is the node's fault. `inconclusive` is anything else short of a good answer, such as a
  * cancelled hedge or a client's mistake: a good answer would have taken at least as long.
  */
-export type AttemptResult = 'answered' | 'failed' | 'inconclusive';
+export type Measured = 'answered' | 'failed' | 'inconclusive';
 
 /** One finished or abandoned request. */
 export interface Measurement {
@@ -35,7 +35,7 @@ export interface Measurement {
   readonly elapsed: number;
   /** Requests in flight on the node when this one was sent, itself included. */
   readonly crowd: number;
-  readonly result: AttemptResult;
+  readonly result: Measured;
 }
 
 export interface Selection<Option> {

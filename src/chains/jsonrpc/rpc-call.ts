@@ -47,7 +47,7 @@ export function classifyRpc(
   return { kind: 'batch', calls: parsed.map(classifyOne), join: joinAnswers, joinInPieces };
 }
 
-export const paramsText = (rpc: RpcRequest): string => rpc.namedParams ?? listText(rpc.params);
+const paramsText = (rpc: RpcRequest): string => rpc.namedParams ?? listText(rpc.params);
 
 /** What to send to a node for this call, perhaps with other parameters, as a `pin` must give. */
 export function bodyOf(rpc: RpcRequest, params: string): Buffer {

@@ -1,5 +1,7 @@
-import { request } from 'node:http';
-import { expect, test } from 'vitest';
+import { once } from 'node:events';
+import { createServer, request } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { expect, onTestFinished, test } from 'vitest';
 import { RECORD, startAschPool } from '../support/asch-pool.js';
 import { openPage } from '../support/browser.js';
 import { rawRequest } from '../support/raw-http.js';
@@ -116,4 +118,26 @@ test('in Chromium, a rebound page reads nothing from the client or admin port, a
 
   await visit(url + RECORD, 'ward.example');
   expect([await statusOf(RECORD), await opensSocket()]).toEqual([200, true]);
+});
+
+test('in Chromium, only a page on a listed origin can load a reply as a script', async (context) => {
+  const { url, reload, settings } = await startAschPool({ nodes: 1 });
+  const { page } = await openPage(context);
+  const site = createServer((_, response) => response.end('<!doctype html>')).listen(
+    0,
+    '127.0.0.1',
+  );
+  onTestFinished(() => void site.close());
+  await once(site, 'listening');
+  const origin = `http://127.0.0.1:${(site.address() as AddressInfo).port}`;
+  await page.goto(origin);
+  const load = () =>
+    page.evaluate(`new Promise((resolve) => {
+      const script = Object.assign(document.createElement('script'), { src: '${url}/socket.io/?EIO=3&transport=polling&j=0' });
+      script.onload = script.onerror = ({ type }) => resolve(type);
+      document.head.append(script);
+    })`);
+  expect(await load()).toBe('error');
+  await reload({ ...settings, cors: { origins: [origin] } });
+  expect(await load()).toBe('load');
 });

@@ -1,5 +1,5 @@
 /** Limits extra attempts to a share of the traffic, so that they cannot multiply an overload. */
-export class Budget {
+export class RetryBudget {
   private tokens: number;
   private refilledAt = 0;
 
