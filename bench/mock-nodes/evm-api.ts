@@ -74,7 +74,9 @@ function logs(filter: unknown, node: MockNode): Said {
   const { logRange = Infinity, logResults = Infinity } = node.limits;
   const hash = field(filter, 'blockHash');
   const from = heightOf(hash ?? field(filter, 'fromBlock'), node);
-  if (from === Infinity) return failure('unknown block');
+  if (from === Infinity) {
+    return node.limits.hidesUnknownBlocks ? { result: [] } : failure('unknown block');
+  }
   const to = Math.min(node.copy.height, heightOf(hash ?? field(filter, 'toBlock'), node));
   if (to - from >= logRange) return failure(`query exceeds max block range ${logRange}`, -32602);
   const wanted = [field(filter, 'address') ?? EMITTERS].flat();

@@ -48,6 +48,8 @@ export interface MockLimits {
   readonly provesOnlyHead?: boolean;
   /** It reads its latest state when it is given a block's hash. */
   readonly ignoresHashes?: boolean;
+  /** As Ganache does, it gives no logs and no error for a block hash that it does not know. */
+  readonly hidesUnknownBlocks?: boolean;
 }
 
 export type MockApi = (request: MockRequest, node: MockNode) => MockAnswer | Promise<MockAnswer>;

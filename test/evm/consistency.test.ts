@@ -74,6 +74,15 @@ test('a node that swaps its tip between probes gives no answer from it', async (
   expect(new Set(hashes)).toEqual(new Set([hash]));
 });
 
+test('a node that gives no logs for a block that it has just lost is not believed', async () => {
+  const limits = [{ hidesUnknownBlocks: true }];
+  const { rpc, nodes } = await startEvmPool([0, 0, 0], { cache: false, limits });
+  nodes[0]!.copy.fork(1);
+  for (const { result } of await times(20, () => rpc('eth_getLogs', {}))) {
+    expect(result).toHaveLength(2);
+  }
+});
+
 test('a node that alters balances is outvoted where a route asks for agreement', async () => {
   const routes = [{ match: 'eth_getBalance', agree: 2 }];
   const { rpc, nodes } = await startEvmPool([0, 0, 0], { cache: false, routes });

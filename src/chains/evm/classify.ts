@@ -139,7 +139,8 @@ export class Classifier {
     const { method, rpc } = call;
     const { traits } = this.settings;
     if (method.role === 'proof' && !traits.provePastBlocks) return;
-    if (method.takesHash && traits.takeHashes && needs.refs.every((ref) => ref === 'latest')) {
+    const honourHash = method.ranged ? traits.takeLogHashes : traits.takeHashes;
+    if (method.takesHash && honourHash && needs.refs.every((ref) => ref === 'latest')) {
       call.byBlockId = true;
       call.pin = (_, id) => bodyOf(rpc, listText(atHash(method, needs.params, id)));
     } else {

@@ -36,12 +36,21 @@ const WORDINGS: readonly (readonly [ErrorCause, RegExp])[] = [
     anyOf(
       '(header|block|resource)( for hash| #?\\w+)? not found',
       'unknown block',
+      'invalid block tag',
+      'blockHash cannot be found',
       'BlockOutOfRange',
       'beyond current head',
       'not currently canonical',
     ),
   ],
-  ['no-transaction', /transaction .{0,80}not found/i],
+  [
+    'no-transaction',
+    anyOf(
+      'transaction .{0,80}not found',
+      '^unknown transaction 0x',
+      'a block containing transaction',
+    ),
+  ],
   [
     'too-much',
     anyOf(
@@ -76,6 +85,8 @@ const BAD_PARAMS = anyOf(
   'decode',
   'hex',
   'digits',
+  'did not match',
+  'too large to fit',
 );
 
 export function causeOf({ code, message }: RpcError): ErrorCause {

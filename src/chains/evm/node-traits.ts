@@ -1,6 +1,7 @@
 import type { Clock } from '../../clock.js';
 import type { NodeClient } from '../adapter.js';
 import { stringOf } from '../jsonrpc/json-text.js';
+import type { RpcReply } from '../jsonrpc/reply.js';
 import { toQuantity } from './block-ref.js';
 import { causeOf } from './errors.js';
 import { callOptional, NOBODY, readBlock } from './prober.js';
@@ -9,6 +10,7 @@ interface Traits {
   readonly version: string | undefined;
   readonly checkedAt: number;
   readonly takesHashes: boolean;
+  readonly takesLogHashes: boolean;
   readonly provesPastBlocks: boolean;
   /** Undefined when the node would not show it. */
   readonly callSetting: string | undefined;
@@ -24,10 +26,15 @@ export const SHOW_SETTING = '0x5a600052326020523a15604052481560605260806000f3';
 /** Its four words, in hex. */
 const SETTING = /^0x[\da-f]{256}$/i;
 
+const isRejection = (reply: RpcReply | undefined): boolean =>
+  reply?.error ? causeOf(reply.error) !== 'throttled' : reply?.result === 'null';
+
 /** What all of a pool's nodes can be relied on for, which decides how calls are written. */
 export class FleetTraits {
   /** They read state at a block named by its hash. */
   takeHashes = false;
+  /** They give an error for the logs of a hash that they do not know, and not an empty list. */
+  takeLogHashes = false;
   /** They give proofs below their own head, so that a proof can be pinned. */
   provePastBlocks = false;
   /** No contract can tell them apart. */
@@ -43,20 +50,19 @@ export class FleetTraits {
     const head = await readBlock(node, 'latest');
     if (!head) return;
     const past = toQuantity(Math.max(0, head.height - 2));
-    const [atHead, atNoBlock, proof, shown] = await Promise.all([
+    const [atHead, atNoBlock, logs, proof, shown] = await Promise.all([
       callOptional(node, 'eth_getBalance', NOBODY, { blockHash: head.id }),
       callOptional(node, 'eth_getBalance', NOBODY, { blockHash: NO_SUCH_HASH }),
+      callOptional(node, 'eth_getLogs', { blockHash: NO_SUCH_HASH, address: NOBODY }),
       callOptional(node, 'eth_getProof', NOBODY, [], past),
       callOptional(node, 'eth_call', { data: SHOW_SETTING }, 'latest'),
     ]);
-    // Some nodes take the hash, and read their latest block whatever it says.
-    const rejectsUnknownHash = atNoBlock?.error
-      ? causeOf(atNoBlock.error) !== 'throttled'
-      : atNoBlock?.result === 'null';
     this.byNode.set(node.name, {
       version,
       checkedAt: now,
-      takesHashes: stringOf(atHead?.result) !== undefined && rejectsUnknownHash,
+      // Some nodes take the hash, and read their latest block whatever it says.
+      takesHashes: stringOf(atHead?.result) !== undefined && isRejection(atNoBlock),
+      takesLogHashes: isRejection(logs),
       provesPastBlocks: proof?.error
         ? causeOf(proof.error) === 'no-method'
         : proof !== undefined && head.height >= 2,
@@ -72,6 +78,7 @@ export class FleetTraits {
     }
     const all = [...this.byNode.values()];
     this.takeHashes = all.every(({ takesHashes }) => takesHashes);
+    this.takeLogHashes = this.takeHashes && all.every(({ takesLogHashes }) => takesLogHashes);
     this.provePastBlocks = all.every(({ provesPastBlocks }) => provesPastBlocks);
     const settings = new Set(all.map(({ callSetting }) => callSetting));
     this.callAlike = settings.size === 1 && !settings.has(undefined);
