@@ -70,6 +70,12 @@ describe('a foreseen stall', () => {
     expect(policy.pick([reporting(0.9), reporting(0)], cost, 0).avoided).toEqual([]);
   });
 
+  test('is no reason to queue many deep on another node', () => {
+    const stalling = trackedNode().sample(0).predict(cpuForecast(1));
+    const queued = trackedNode({ inFlight: 20 }).sample(0).predict();
+    expect(share(create(), [stalling, queued])).toBe(1);
+  });
+
   test('is timed to less than a second when the forecaster names it', () => {
     const start = new ManualClock().wall();
     const stalls = [{ from: start + 1700, to: start + 2300, depth: 0.8, margin: 100 }];

@@ -13,7 +13,7 @@ const NONE: readonly never[] = [];
 export interface Quote {
   /** By how things stand. */
   present: number;
-  /** How many times longer the request would take for a foreseen slowdown, or 1. */
+  /** What a foreseen slowdown multiplies that by, or 1. */
   foreseen: number;
 }
 

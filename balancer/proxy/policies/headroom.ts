@@ -37,7 +37,9 @@ export function headroom(random: Random): Policy {
     const { capacity } = node.health.signals;
     let speed = capacity?.meanSpeed(now, SAFETY * sharing * cost.ms);
     if (capacity && speed && capacity.present > FORESEEN_FROM * speed) {
-      quote.foreseen = capacity.present / speed;
+      // A root, as for slowness. A stall is foreseen at its deepest, and the full ratio would queue
+      // requests many deep on the other nodes while this one could still take some.
+      quote.foreseen = Math.sqrt(capacity.present / speed);
       speed = capacity.present;
     }
     const slow = Math.max(USUAL_SLOWNESS, slowness.of(node, now, speed));
