@@ -6,6 +6,7 @@ import type { UpstreamNode } from '../upstream/node.js';
 import { ChainTime, type TimeSource } from './chain-time.js';
 import { commitIndex, type Commit } from './commit-index.js';
 import { chooseFork, type ForkChoice, type Reversal } from './fork-choice.js';
+import { Opening } from './opening.js';
 import { Pollers } from './pollers.js';
 import { outruns } from './progress.js';
 import { ReadDemand } from './read-demand.js';
@@ -34,9 +35,9 @@ const REVERSALS: Record<Reversal, string> = {
 };
 /** A node that hangs delays the first vote by no more than this. */
 const FIRST_VOTE_MS = 2000;
-/** A lone leader is served once the others' tips are no longer current. This is the time to notice. */
-const OPENING_MARGIN_MS = 2000;
 const NO_COMMIT: Commit = { highest: undefined, roomy: undefined };
+
+const isPrimary = ({ node }: Replica): boolean => !node.config.backup;
 
 /**
  * The main chain or one side chain. Data moves one way: pollers report heads, the fork choice and
@@ -59,8 +60,7 @@ export class Ledger {
   private readonly firstVote: Timer;
   private commit = NO_COMMIT;
   private heldAt: number;
-  /** The height that may have been served before a restart, if the saved one is out of date. */
-  private opening: { height: number; until: number } | undefined;
+  private opening: Opening | undefined;
   private news: { changes: (() => void)[]; judged: Promise<void> } | undefined;
 
   constructor(
@@ -150,7 +150,10 @@ export class Ledger {
     const committed = Math.max(highest?.head.height ?? -1, reversal ? -1 : served.rising);
     this.records.apply(choice, replicas.length, committed);
     if (highest) time.observe(highest.head.height);
-    if (winner) this.opening ??= this.openingFor(winner.leader.tip);
+    if (winner) {
+      this.opening ??= this.openingFor(winner.members);
+      this.opening.review(committed, choice.lookups.length > 0);
+    } else if (served.height < (this.opening?.height ?? -1)) this.opening = undefined;
 
     if (reversal && winner) return this.reverse(reversal, highest ?? winner.leader.tip);
     if (roomy) this.raise(roomy);
@@ -161,6 +164,10 @@ export class Ledger {
     this.isOpen = false;
     this.firstVote.cancel();
     this.pollers.setReplicas([]);
+  }
+
+  private get copies(): number {
+    return Math.min(this.host.config.copies, Math.max(1, this.replicas.filter(isPrimary).length));
   }
 
   private open(): void {
@@ -186,7 +193,6 @@ export class Ledger {
 
   private commitIndex({ winner, standings, reversal }: ForkChoice<Candidate>): Commit {
     const { served, time, demand, host } = this;
-    const isPrimary = ({ node }: Replica): boolean => !node.config.backup;
     const inService = winner?.members.filter(({ replica }) => replica.isInService) ?? [];
     const primaries = inService.filter(({ replica }) => isPrimary(replica));
     const [leader, primary] = [inService[0], primaries[0]];
@@ -198,23 +204,21 @@ export class Ledger {
       ([{ replica }, standing]) =>
         standing === 'credible' && replica.isInService && isPrimary(replica),
     );
-    const configured = Math.max(1, this.replicas.filter(isPrimary).length);
     return commitIndex({
       members: needsBackups ? inService : primaries,
       rivals: credible.length - primaries.length,
       served: reversal ? undefined : served.tip,
-      copies: Math.min(host.config.copies, configured),
+      copies: this.copies,
       mayLowerCopies: host.isDurable || served.height < (this.opening?.height ?? Infinity),
       demand,
       time,
     });
   }
 
-  /** An absent node may have been the second copy of the leader's block, which was then served. */
-  private openingFor(leader: Tip): { height: number; until: number } {
-    const isAnyAbsent = this.replicas.some(({ absence, node }) => absence && !node.config.backup);
-    const height = (isAnyAbsent ? leader : this.commit.roomy)?.head.height ?? -1;
-    return { height, until: this.time.now + this.time.currentFor + OPENING_MARGIN_MS };
+  private openingFor(members: readonly Candidate[]): Opening {
+    const isAnyAbsent = this.replicas.some((replica) => replica.absence && isPrimary(replica));
+    const heights = members.map(({ tip }) => tip.head.height);
+    return new Opening({ heights, copies: this.copies, isAnyAbsent }, this.time);
   }
 
   private raise(tip: Tip): boolean {
@@ -230,7 +234,7 @@ export class Ledger {
     const move = to === height ? `was replaced at ${to}` : `went from ${height} to ${to}`;
     const message = `The served height ${move}: ${REVERSALS[reversal]}`;
     this.record({ kind: reversal, message });
-    this.opening = { height: -1, until: -Infinity };
+    if (this.opening) this.opening.height = -1;
     this.served.replace(tip);
   }
 
@@ -252,8 +256,7 @@ export class Ledger {
     const usable = replicas.filter((replica) => replica.height >= 0 && replica.isInService);
     const top = usable.reduce((highest, replica) => Math.max(highest, replica.height), -1);
     const best = tip ? Math.min(top, Math.max(rising, this.commit.highest?.head.height ?? -1)) : -1;
-    const isOpening = opening && (now < opening.until || rising >= opening.height);
-    const floor = Math.max(height, isOpening ? opening.height : -1) - maxLag;
+    const floor = Math.max(height, opening?.height ?? -1) - maxLag;
     const finality = finalityOf(
       usable.filter(({ isAsleep }) => !isAsleep),
       height,

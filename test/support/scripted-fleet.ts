@@ -2,6 +2,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
 import { Fleet } from '../../balancer/consensus/fleet.js';
+import { tipAt } from '../../balancer/consensus/tip.js';
 import { NodeHealth } from '../../balancer/health/node-health.js';
 import { BALANCER, NO_MEMORY, Request } from '../../balancer/proxy/request.js';
 import type { Result, Service } from '../../balancer/proxy/service.js';
@@ -42,6 +43,8 @@ interface Script {
   node?: (name: string) => Record<string, unknown>;
   adapter?: Partial<ChainAdapter>;
   countsWork?: boolean;
+  /** The served height that was on disk. */
+  savedHeight?: number;
   before?: (nodes: ScriptedNode[]) => unknown;
 }
 
@@ -88,7 +91,9 @@ export async function scriptedFleet(heights: number[], script: Script = {}) {
   const events: Omit<FleetEvent, 'at'>[] = [];
   const saved = {
     isDurable: true,
-    servedTip: () => undefined,
+    servedTip: () =>
+      script.savedHeight &&
+      tipAt({ height: script.savedHeight, id: `trunk-${script.savedHeight}` }, 'ours'),
     saveServed: async () => {},
     saveDrained: async () => {},
     isDrained: () => false,
