@@ -8,6 +8,8 @@ import { BOUNDS_MS } from '../../balancer/admin/traffic/durations.js';
 import { statusOf } from '../../balancer/admin/status.js';
 import { Balancer } from '../../balancer/balancer.js';
 import { Trace } from '../../balancer/proxy/trace.js';
+import { MAIN } from '../../src/chains/adapter.js';
+import type { Call } from '../../src/chains/call.js';
 import { parseConfig } from '../../src/config/load-config.js';
 import { SimulatedChain } from '../../src/simulator/chain/simulated-chain.js';
 import { SimulatedNode } from '../../src/simulator/simulated-node.js';
@@ -16,6 +18,8 @@ type Named = { name: string; help: string; labelNames: string[] };
 
 const ROUNDS = 15;
 const REQUESTS = 50_000;
+/** More would overflow one listener's backlog, and look down until their connections were retried. */
+const NAMES_PER_SERVER = 50;
 
 /** The least CPU time of several rounds, which leaves out warm-up. */
 async function cpuMs(work: () => unknown): Promise<number> {
@@ -33,6 +37,7 @@ function traceOf(index: number, node: string): Trace {
   const ms = index % 97;
   const trace = Object.assign(new Trace('', 0), { pool: 'main', route: `route ${index % 20}`, ms });
   trace.outcome = 'good';
+  trace.node = node;
   trace.attempts.push({
     node,
     ms,
@@ -69,14 +74,20 @@ function usualCounting(): (trace: Trace) => void {
   };
 }
 
-const simulated = await new SimulatedNode(new SimulatedChain({}), {}).start();
 const names = Array.from({ length: Number(process.argv[2] ?? 100) }, (_, index) => `n${index}`);
+const chain = new SimulatedChain({});
+const servers = await Promise.all(
+  Array.from({ length: Math.ceil(names.length / NAMES_PER_SERVER) }, () =>
+    new SimulatedNode(chain, { logRequests: false }).start(),
+  ),
+);
+const nodes = names.map((name, index) => ({ name, url: servers[index % servers.length]?.url }));
 const dir = mkdtempSync(join(tmpdir(), 'chainvane-'));
 const settings = {
   listen: 0,
   admin: { listen: 0 },
   health: { forecaster: 'none' },
-  pools: { main: { chain: 'asch', nodes: names.map((name) => ({ name, url: simulated.url })) } },
+  pools: { main: { chain: 'asch', nodes } },
 };
 const balancer = await Balancer.start(
   parseConfig(JSON.stringify(settings), { file: join(dir, 'bench.yaml') }),
@@ -89,6 +100,8 @@ await Promise.all(balancer.fleets.map((fleet) => fleet.stop()));
 const traces = Array.from({ length: 1000 }, (_, index) =>
   traceOf(index, `n${index % names.length}`),
 );
+const request = { method: 'GET', url: '/', headers: {}, body: undefined };
+const call: Call = { kind: 'read', ledger: MAIN, route: 'read', names: [], request };
 const nanosecondsOf = async (count: (trace: Trace) => void): Promise<number> => {
   const ms = await cpuMs(() => {
     for (let sent = 0; sent < REQUESTS; sent += traces.length) traces.forEach(count);
@@ -99,9 +112,7 @@ const get = (path: string): Promise<number> =>
   cpuMs(async () => (await fetch(balancer.urls.admin + path)).arrayBuffer());
 console.log({
   nodes: names.length,
-  countingNs: await nanosecondsOf((trace) =>
-    balancer.monitor.finished(trace, undefined, '127.0.0.1'),
-  ),
+  countingNs: await nanosecondsOf((trace) => balancer.monitor.finished(trace, call, '127.0.0.1')),
   promClientCountingNs: await nanosecondsOf(usualCounting()),
   verdictMs: await cpuMs(() => balancer.monitor.review()),
   scrapeMs: await get('/metrics'),
@@ -109,5 +120,5 @@ console.log({
 });
 
 await balancer.close();
-await simulated.stop();
+await Promise.all(servers.map((server) => server.stop()));
 rmSync(dir, { recursive: true });

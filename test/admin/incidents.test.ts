@@ -2,6 +2,7 @@ import { expect, it } from 'vitest';
 import { Trace } from '../../balancer/proxy/trace.js';
 import { explain } from '../../balancer/admin/explain.js';
 import { isFailure } from '../../balancer/admin/traffic/outcomes.js';
+import { incidentSymptoms } from '../../balancer/admin/verdict/incidents.js';
 import { refusals } from '../../src/chains/refusal.js';
 import { systemClock } from '../../src/clock.js';
 import { startEvmPool } from '../evm/mock-pool.js';
@@ -33,6 +34,19 @@ it('shows a write as pending, and then as lost, everywhere', async (context) => 
   expect([sum('writes_lost_total'), sum('condition', 'kind="write-lost"')]).toEqual([1, 1]);
   expect((await runCli(['status', '--admin', lb.admin])).stdout).toContain('0 confirmed, 1 lost');
   expect(errors).toEqual([]);
+});
+
+it('ends the alarm for a lost write only when that same write is found', () => {
+  const event = (kind: string, id: string) => ({
+    at: 0,
+    pool: 'p',
+    kind,
+    message: `The write of request ${id}, …`,
+  });
+  const after = (found: string) =>
+    incidentSymptoms('p', [event('write-found', found), event('write-lost', 'ab-1')], 1000);
+  expect(after('ab-1')).toEqual([]);
+  expect(after('ab-0')).toMatchObject([{ kind: 'write-lost' }]);
 });
 
 it('shows a node that is set aside for an altered record, until it agrees again', async () => {

@@ -5,6 +5,9 @@ import type { Symptom } from './conditions.js';
 /** Long enough for someone to look, and for any alert to fire. */
 const SHOWN_MS = 900_000;
 
+const requestOf = ({ message }: FleetEvent): string | undefined =>
+  /request ([\w-]+)/.exec(message)?.[1];
+
 /**
  * A lost write or a disagreement is over in an instant, and must not be missed for that. They are
  * read from the timeline, newest first, so a restart does not hide them either.
@@ -26,7 +29,12 @@ export function incidentSymptoms(
 
   const symptoms: Symptom[] = [];
   const lost = ofKind('write-lost');
-  if (lost[0] && lost.length > ofKind('write-found').length) {
+  // A write that is found may have been lost long ago, and must not cancel another's loss.
+  for (const found of ofKind('write-found')) {
+    const index = lost.findIndex((loss) => requestOf(loss) === requestOf(found));
+    if (index >= 0) lost.splice(index, 1);
+  }
+  if (lost[0]) {
     const age = formatDuration(now - lost[0].at);
     const what =
       lost.length === 1
