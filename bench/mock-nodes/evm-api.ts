@@ -130,7 +130,7 @@ function run({ method, params: [first, second, third] }: Asked, node: MockNode):
     case 'eth_getTransactionReceipt':
       return ofTransaction(first, node, method === 'eth_getTransactionReceipt');
     case 'eth_sendTransaction':
-      return { result: send(copy, Buffer.from(JSON.stringify(first)).toString('hex')) };
+      return { result: send(copy, Buffer.from(JSON.stringify([first])).toString('hex')) };
     case 'eth_sendRawTransaction':
       return { result: send(copy, String(first)) };
     default:
