@@ -1,5 +1,3 @@
-import { gunzipSync } from 'node:zlib';
-
 /** A whole HTTP answer. Bodies stay bytes, because amounts exceed what a double can hold. */
 export interface Answer {
   readonly status: number;
@@ -13,8 +11,6 @@ export interface AnswerInPieces extends Omit<Answer, 'body'> {
   readonly pieces: readonly Buffer[];
 }
 
-const MAX_UNZIPPED_BYTES = 256 * 2 ** 20;
-
 export function headerOf({ headers }: Pick<Answer, 'headers'>, name: string): string | undefined {
   for (let index = 0; index < headers.length; index += 2) {
     if (headers[index] === name) return headers[index + 1];
@@ -22,10 +18,8 @@ export function headerOf({ headers }: Pick<Answer, 'headers'>, name: string): st
   return undefined;
 }
 
-export function textOf(answer: Answer): string {
-  const zipped = headerOf(answer, 'content-encoding') === 'gzip';
-  const { body } = answer;
-  return (zipped ? gunzipSync(body, { maxOutputLength: MAX_UNZIPPED_BYTES }) : body).toString();
+export function textOf({ body }: Answer): string {
+  return body.toString();
 }
 
 /** The parsed body, or undefined when it is not whole, valid JSON. */

@@ -1,4 +1,4 @@
-import { field, textOf, type Answer } from '../answer.js';
+import { field, type Answer } from '../answer.js';
 import type { AnswerPattern } from './options.js';
 
 export function valueAt(json: unknown, place: readonly string[] | undefined): unknown {
@@ -16,14 +16,6 @@ export function fits(patterns: readonly AnswerPattern[], answer: Answer): boolea
   return patterns.some(
     ({ status, contains }) =>
       (status === undefined ? answer.status >= 400 : status === answer.status) &&
-      (contains === undefined || says(answer, contains)),
+      (contains === undefined || answer.body.includes(contains)),
   );
-}
-
-function says(answer: Answer, words: string): boolean {
-  try {
-    return textOf(answer).includes(words);
-  } catch {
-    return false;
-  }
 }
