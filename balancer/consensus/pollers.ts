@@ -30,6 +30,8 @@ const ASLEEP_INTERVAL_MS = 240_000;
 const AWAKE_FOR_MS = 60_000;
 /** Beyond this many, fast polls go out one by one, so that requests get in between. */
 const FAST_POLLS_AT_ONCE = 24;
+/** That many holders are enough, and routine probes find the rest. */
+const MOST_SPACED_POLLS = 76;
 /** The gap between them grows with the fleet, as each new head is judged against every other. */
 const NODES_PER_MS_OF_GAP = 100;
 const NEWS_PER_JUDGEMENT = 3;
@@ -121,7 +123,8 @@ export class Pollers implements Polled {
     this.top = top;
     let place = -FAST_POLLS_AT_ONCE;
     for (const [replica, poller] of this.pollers) {
-      if (hasNews && this.isCatchingUp(replica)) poller.pollFast(this.gap * Math.max(0, place++));
+      if (hasNews && place < MOST_SPACED_POLLS && this.isCatchingUp(replica))
+        poller.pollFast(this.gap * Math.max(0, place++));
       if (!replica.node.config.backup) replica.isAsleep = false;
       else if (!isNeeded) replica.isAsleep = true;
       else if (!hasPrimary) replica.isAsleep = false;

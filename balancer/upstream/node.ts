@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { crc32 } from 'node:zlib';
 import type { ChainAdapter, NodeIdentity } from '../../src/chains/adapter.js';
 import type { Clock } from '../../src/clock.js';
 import type { NodeConfig } from '../../src/config/pool-schema.js';
@@ -86,7 +87,10 @@ export class UpstreamNode {
         this.isIdentified = true;
         if (isNews) this.onIdentified();
       });
-      this.identified = { by: adapter, at: clock.now(), done };
+      // A fleet is first identified all at once, so each node's second turn comes early by its own part.
+      const isFirst = !this.isIdentified && !this.isThirdParty;
+      const early = isFirst ? crc32(this.name) % lasts : 0;
+      this.identified = { by: adapter, at: clock.now() - early, done };
       done.catch(() => this.forgetIdentity());
     }
     return this.identified.done;
