@@ -3,7 +3,8 @@ import { expect, test } from 'vitest';
 import { MAX_DEPTH } from '../../src/chains/json-limits.js';
 import { bytesOf, itemsOf, membersOf, viewOf } from '../../src/chains/jsonrpc/json-text.js';
 import { addressTo, replyOf } from '../../src/chains/jsonrpc/reply.js';
-import { parseRequests } from '../../src/chains/jsonrpc/request.js';
+import { parseRequests, type ParsedRequest } from '../../src/chains/jsonrpc/request.js';
+import { bodyOf } from '../../src/chains/jsonrpc/rpc-call.js';
 import { fuzzing } from '../support/fuzzing.js';
 
 const OPTIONS = { maxBatch: 10, defaultVersion: '2.0' } as const;
@@ -116,4 +117,20 @@ test('a request just inside the limits is read, whatever its strings hold', () =
     const parsed = parseRequests(bytesOf(`{"method":"a","params":${params}}`), OPTIONS);
     expect(parsed).toMatchObject({ method: 'a' });
   }
+});
+
+test('a long string is valid or not as JSON.parse says, and is sent on unchanged', () => {
+  const long = 'é0'.repeat(2 ** 18);
+  const texts = damaged('{"jsonrpc":"2.0","id":1,"method":"a","params":["~",{"b":"~\\n"},1]}');
+  fc.assert(
+    fc.property(texts, (short) => {
+      const text = short.replaceAll('~', long);
+      const parsed = parseRequests(bytesOf(text), OPTIONS) as ParsedRequest;
+      expect('error' in parsed && parsed.error.code === -32700).toBe(attempt(text) === undefined);
+      if ('error' in parsed || parsed.namedParams) return;
+      const sent = bodyOf(parsed, parsed.params);
+      expect(sent.equals(bodyOf(parsed, `[${parsed.params.join()}]`))).toBe(true);
+    }),
+    fuzzing(100),
+  );
 });

@@ -142,9 +142,9 @@ export class Classifier {
     const honourHash = method.ranged ? traits.takeLogHashes : traits.takeHashes;
     if (method.takesHash && honourHash && needs.refs.every((ref) => ref === 'latest')) {
       call.byBlockId = true;
-      call.pin = (_, id) => bodyOf(rpc, listText(atHash(method, needs.params, id)));
+      call.pin = (_, id) => bodyOf(rpc, atHash(method, needs.params, id));
     } else {
-      call.pin = (height) => bodyOf(rpc, listText(atHeight(method, needs, height)));
+      call.pin = (height) => bodyOf(rpc, atHeight(method, needs, height));
     }
   }
 

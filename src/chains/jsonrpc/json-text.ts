@@ -18,6 +18,8 @@ const CLOSE_ARRAY = 0x5d;
 const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
 const SCALAR = /null|true|false|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
+const CONTROL_OR_ESCAPE = /[^ -[\]-\xff]/;
+const LONG_STRING = 2 ** 16;
 
 export const viewOf = (bytes: Buffer): string => bytes.toString('latin1');
 export const bytesOf = (text: string): Buffer => Buffer.from(text, 'latin1');
@@ -154,6 +156,22 @@ export function valueOf(text: string | undefined): unknown {
   } catch {
     return undefined;
   }
+}
+
+/** Empties each long string that is plainly valid. The rest is valid JSON exactly if the whole is. */
+export function withoutLongStrings(text: string): string {
+  let kept = '';
+  let from = 0;
+  for (let start = text.indexOf('"'); start >= 0 && text.length - start > LONG_STRING;) {
+    const end = endOfString(text, start);
+    if (end < 0) break;
+    if (end - start > LONG_STRING && !CONTROL_OR_ESCAPE.test(text.slice(start, end))) {
+      kept += text.slice(from, start + 1);
+      from = end - 1;
+    }
+    start = text.indexOf('"', end);
+  }
+  return kept + text.slice(from);
 }
 
 function skipSpace(text: string, from: number): number {

@@ -1,6 +1,6 @@
 import { checkJsonLimits } from '../json-limits.js';
 import { codes, NO_ENVELOPE, RpcError, type Envelope } from './envelope.js';
-import { itemsOf, pick, stringOf, valueOf, viewOf } from './json-text.js';
+import { itemsOf, pick, stringOf, valueOf, viewOf, withoutLongStrings } from './json-text.js';
 
 /** One JSON-RPC call. The parameters are JSON texts, as the client wrote them. */
 export interface RpcRequest extends Envelope {
@@ -45,7 +45,8 @@ export function parseRequests(
   const tooComplex = checkJsonLimits(body);
   if (tooComplex) return invalid(tooComplex.message, unread);
   const text = viewOf(body);
-  const value = valueOf(text);
+  // Only its shape is needed, and parsing would copy every string.
+  const value = valueOf(withoutLongStrings(text));
   if (value === undefined) return invalid('The body is not JSON', unread, codes.parseError);
   if (!Array.isArray(value)) return parseRequest(text, unread);
   if (value.length === 0) return invalid('A batch must hold at least one call', unread);

@@ -20,6 +20,7 @@ export interface RpcCall extends Call {
 const NOT_POST: Refusal = { code: 'not-post', status: 405, message: 'Send JSON-RPC with POST' };
 const HEADERS = ['content-type', 'application/json', 'accept-encoding', 'identity'];
 const MAX_CACHE_KEY = 16_384;
+const LONG_PARAMETER = 2 ** 18;
 
 const REFUSAL_CODES: Record<string, number> = {
   denied: codes.methodNotFound,
@@ -50,8 +51,19 @@ export function classifyRpc(
 const paramsText = (rpc: RpcRequest): string => rpc.namedParams ?? listText(rpc.params);
 
 /** What to send to a node for this call, perhaps with other parameters, as a `pin` must give. */
-export function bodyOf(rpc: RpcRequest, params: string): Buffer {
-  return bytesOf(requestText(rpc, rpc.method, params));
+export function bodyOf(rpc: RpcRequest, params: string | readonly string[]): Buffer {
+  const isLong = typeof params !== 'string' && params.some(({ length }) => length > LONG_PARAMETER);
+  if (!isLong) {
+    return bytesOf(
+      requestText(rpc, rpc.method, typeof params === 'string' ? params : listText(params)),
+    );
+  }
+  // Each is written straight into the body, since one text of them all would be a second copy.
+  const start = requestText(rpc, rpc.method, '[').slice(0, -1);
+  const texts = [...params.flatMap((text, index) => [index > 0 ? ',' : start, text]), ']}'];
+  const body = Buffer.allocUnsafe(texts.reduce((sum, { length }) => sum + length, 0));
+  texts.reduce((at, text) => at + body.write(text, at, 'latin1'), 0);
+  return body;
 }
 
 /** Its bytes are made only if they are sent, which those of a cached or pinned call are not. */
