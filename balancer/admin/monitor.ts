@@ -136,7 +136,8 @@ export class Monitor implements AccessObserver {
       const { errors } = traffic.nodes.of(node.name);
       // Requests that died with a node say nothing of how it works once it is back.
       for (const ledger of errors.keys()) if (isAway(node.ledgers[ledger])) errors.delete(ledger);
-      return nodeSymptoms(node, pool, errors);
+      const wasBusy = this.conditions.wasSeen({ pool: pool.name, node: node.name, topic: 'busy' });
+      return nodeSymptoms(node, pool, errors, wasBusy);
     });
     const ofPool = traffic.pools.of(pool.name);
     return [

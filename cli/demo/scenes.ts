@@ -33,7 +33,7 @@ export const SCENES: readonly Scene[] = [
     lines: 14,
     caption:
       'Node c stops for a job on a timer, once in each line. After several jobs the forecaster\n' +
-      'knows the schedule, and traffic leaves c before each one starts.',
+      'knows the schedule, and most traffic leaves c before each one starts.',
     job: 'c',
   },
 ];

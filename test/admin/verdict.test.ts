@@ -25,6 +25,13 @@ it('says that a host is busy, in its row and the timeline, and when that ends', 
     .toMatch(/^recovered: a has headroom again/);
 });
 
+it('says that a host is busy while it hovers at the limit', async () => {
+  const lb = await startWatchedPool({ chain: FLOWING });
+  const loads = [0.86, 0.82].map((cpu) => ({ cpu, memory: 0.1, residual: 0.3 }));
+  keepAsking(async () => (lb.agent.load = loads[Math.floor(Date.now() / 1000) % 2]!));
+  await expect.poll(() => lb.node('a').verdict.state, { timeout: 30_000 }).toBe('busy');
+});
+
 it('raises no alarm as it starts', async () => {
   const lb = await startAschPool({ chain: FLOWING });
   await expect.poll(() => verdictOf(lb).state).toBe('healthy');

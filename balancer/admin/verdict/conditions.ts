@@ -38,6 +38,8 @@ export type Change =
   | { readonly type: 'began'; readonly symptom: Symptom }
   | { readonly type: 'ended'; readonly symptom: Symptom; readonly lastedMs: number };
 
+type Subject = Pick<Symptom, 'pool' | 'node' | 'topic'>;
+
 interface Episode {
   symptom: Symptom;
   readonly firstSeenAt: number;
@@ -54,6 +56,8 @@ const SETTLE_MS = 500;
 const FIRST_HOLD_MS = 3000;
 const LONGEST_HOLD_MS = 90_000;
 const RELAPSE_MS = 300_000;
+
+const keyOf = ({ pool = '', node = '', topic }: Subject): string => `${pool} ${node} ${topic}`;
 
 const stageOf = ({ kind, ledger }: Symptom): string =>
   ledger === undefined ? kind : `${kind} ${ledger}`;
@@ -84,6 +88,12 @@ export class Conditions {
           clearing: goneAt !== undefined,
         };
       });
+  }
+
+  /** Whether the last update had this symptom, be it a condition yet or not. */
+  wasSeen(subject: Subject): boolean {
+    const episode = this.episodes.get(keyOf(subject));
+    return episode !== undefined && episode.goneAt === undefined;
   }
 
   /** Takes every symptom that is present now, and gives what the timeline should be told. */
@@ -132,7 +142,7 @@ export class Conditions {
   }
 
   private see(symptom: Symptom, now: number): string {
-    const key = `${symptom.pool ?? ''} ${symptom.node ?? ''} ${symptom.topic}`;
+    const key = keyOf(symptom);
     const episode = this.episodes.get(key) ?? {
       symptom,
       firstSeenAt: now,

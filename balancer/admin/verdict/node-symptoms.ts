@@ -12,7 +12,9 @@ const PASSING = new Set(['behind', 'booting', 'syncing', 'resting', 'throttled']
 /** Clients can provoke errors, so a few do not count against a node. */
 const FAILING_SHARE = 0.25;
 export const BUDGET_WARNING = 0.8;
-const BUSY_CPU = 0.9;
+const BUSY_CPU = 0.85;
+/** A busy host must win back this much more, or one that hovers at a limit would never count. */
+const BUSY_MARGIN = 0.1;
 const FULL_MEMORY = 0.95;
 /** Longer than the short jobs that routing steps around without anyone's help. */
 const BUSY_AFTER_MS = 8000;
@@ -38,8 +40,9 @@ export function nodeSymptoms(
   node: NodeFacts,
   pool: PoolFacts,
   errors: ReadonlyMap<string, Errors>,
+  wasBusy: boolean,
 ): Symptom[] {
-  const signs = [probed(node, pool), failing(node, pool, errors), ...reported(node)];
+  const signs = [probed(node, pool), failing(node, pool, errors), ...reported(node, wasBusy)];
   return signs.flatMap((sign) => (sign ? { ...sign, pool: pool.name, node: node.name } : []));
 }
 
@@ -128,21 +131,24 @@ function failing(
 }
 
 /** Undefined while the host has room. */
-function describeLoad({ cpu, memory, residual, cpuLost }: NodeFacts): string | undefined {
+function describeLoad(
+  { cpu, memory, residual, cpuLost }: NodeFacts,
+  margin: number,
+): string | undefined {
   if (cpu === null || memory === null || residual === null) return undefined;
-  if (cpu >= BUSY_CPU || memory >= FULL_MEMORY || residual < LOW_RESIDUAL) {
+  if (cpu >= BUSY_CPU - margin || memory >= FULL_MEMORY || residual < LOW_RESIDUAL + margin) {
     return `its host uses ${percent(cpu)} of its CPU and ${percent(memory)} of its memory`;
   }
-  if (cpuLost === null || cpuLost < BUSY_CPU) return undefined;
+  if (cpuLost === null || cpuLost < BUSY_CPU - margin) return undefined;
   return `${percent(cpuLost)} of its CPU goes to other work, steal and waiting on disk`;
 }
 
-function* reported(node: NodeFacts): Generator<Sign> {
+function* reported(node: NodeFacts, wasBusy: boolean): Generator<Sign> {
   const { name, anomalies, penalty, agent, warnings, memoryWarning, budget } = node;
   const sign = (kind: string, reason: string): Sign => {
     return { topic: kind, kind, severity: 'warn', reason: `${name} ${reason}` };
   };
-  const load = describeLoad(node);
+  const load = describeLoad(node, wasBusy ? BUSY_MARGIN : 0);
   if (load !== undefined) {
     const ending = `${name} has headroom again`;
     yield { ...sign('busy', `is busy: ${load}`), afterMs: BUSY_AFTER_MS, ending };
