@@ -63,6 +63,7 @@ export class BodyReader {
   private buffer: Buffer = NO_BYTES;
   private size = 0;
   private tinyChunks = 0;
+  private rests = 0;
   private json: JsonLimits | undefined;
   private unzip: Unzip | undefined;
   private isOver = false;
@@ -180,9 +181,11 @@ export class BodyReader {
     if (this.isOver || chunk.length > TINY_CHUNK_BYTES) return;
     if (++this.tinyChunks % TINY_CHUNKS_IN_A_ROW !== 0) return;
     this.request.pause();
+    // One read from the socket may earn several rests, and all of them are served.
+    this.rests++;
     this.context.clock.after(TURN_MS * ++resting, () => {
       resting--;
-      if (!this.isOver) this.request.resume();
+      if (--this.rests === 0 && !this.isOver) this.request.resume();
     });
   }
 
