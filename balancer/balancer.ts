@@ -226,7 +226,7 @@ export class Balancer {
     this.denials.flush();
     await this.planner.close();
     await this.health.close();
-    await Promise.all([this.store.close(), this.audit.close(), this.services.journal.flush()]);
+    await Promise.all([this.store.close(), this.audit.close(), this.services.journal.close()]);
     this.lock.release();
   }
 

@@ -1,6 +1,6 @@
 import { appendFileSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { WriteJournal, type JournalEntry } from '../../balancer/proxy/writes/journal.js';
 import { seededRandom } from '../../src/random.js';
 import { scratchDir } from '../support/cli.js';
@@ -13,6 +13,7 @@ const entry = (transaction: string): JournalEntry => ({
 function open(dir = scratchDir()) {
   const problems: string[] = [];
   const journal = new WriteJournal(dir, (problem) => problems.push(problem));
+  onTestFinished(() => journal.close());
   const ids = () => journal.entries.map(({ transaction }) => transaction);
   return { journal, dir, problems, ids, file: join(dir, 'writes.jsonl') };
 }

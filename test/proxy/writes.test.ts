@@ -28,7 +28,7 @@ async function start({
   };
   const rig = await scriptedFleet([height, height], { adapter: { writes: lookup } });
   const journal = new WriteJournal(dir, () => undefined);
-  onTestFinished(() => journal.flush());
+  onTestFinished(() => journal.close());
   const unclaimed = new UnclaimedWrites(journal, rig.clock, (event) => void rig.events.push(event));
   const tracker = new WriteTracker(rig.fleet, { journal, unclaimed });
   const node: Service = (_, respond) => {

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { appendFile, mkdir, rename } from 'node:fs/promises';
+import { mkdir, open, rename, type FileHandle } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
@@ -35,7 +35,6 @@ type Line = z.output<typeof lineSchema>;
 
 /** The file is written afresh once it has this many lines more than twice what it needs. */
 const SPARE_LINES = 10_000;
-const PRIVATE = { mode: 0o600 };
 
 /** Keeps the writes that are being followed, so that a balancer that is killed forgets none. */
 export class WriteJournal {
@@ -47,8 +46,9 @@ export class WriteJournal {
   private readonly saved = new Map<string, JournalEntry>();
   private readonly commits = new GroupCommit(() => this.append());
   private unwritten: Line[] = [];
-  /** Infinite while the file may end in half a line, so that it is written afresh. */
-  private lineCount = Infinity;
+  /** Undefined while the file may end in half a line, so that it is written afresh. */
+  private handle: FileHandle | undefined;
+  private lineCount = 0;
 
   constructor(
     dataDir: string,
@@ -80,6 +80,11 @@ export class WriteJournal {
     await this.commits.last;
   }
 
+  async close(): Promise<void> {
+    await this.flush();
+    await this.closeFile();
+  }
+
   private change(line: Line): Promise<boolean> {
     this.apply(line);
     this.unwritten.push(line);
@@ -106,18 +111,11 @@ export class WriteJournal {
   }
 
   private async append(): Promise<boolean> {
-    const { file, saved } = this;
     const lines = this.unwritten.splice(0);
     try {
-      if (this.lineCount > 2 * saved.size + SPARE_LINES) {
-        const all = this.entries.map((save): Line => ({ version: 1, save }));
-        await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-        if (this.keptAs && existsSync(file)) await rename(file, this.keptAs);
-        this.keptAs = undefined;
-        await writeFileAtomic(file, textOf(all), PRIVATE);
-        this.lineCount = all.length;
-      }
-      await appendFile(file, textOf(lines), { ...PRIVATE, flush: true });
+      if (this.lineCount > 2 * this.saved.size + SPARE_LINES) await this.closeFile();
+      this.handle ??= await this.rewrite();
+      await this.handle.appendFile(textOf(lines));
       this.lineCount += lines.length;
       this.writeProblem = undefined;
       return true;
@@ -125,9 +123,26 @@ export class WriteJournal {
       const problem = `Pending writes cannot be saved, so each write's reply waits for its block: ${messageOf(error)}`;
       if (this.writeProblem === undefined) this.onProblem(problem);
       this.writeProblem = problem;
-      this.lineCount = Infinity;
+      await this.closeFile();
       return false;
     }
+  }
+
+  private async rewrite(): Promise<FileHandle> {
+    const { file, keptAs } = this;
+    await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+    if (keptAs && existsSync(file)) await rename(file, keptAs);
+    this.keptAs = undefined;
+    const lines = this.entries.map((save): Line => ({ version: 1, save }));
+    await writeFileAtomic(file, textOf(lines), { mode: 0o600 });
+    this.lineCount = lines.length;
+    // In this mode each append is synced by itself, which spares a reply a second trip to a thread.
+    return open(file, 'as');
+  }
+
+  private async closeFile(): Promise<void> {
+    await this.handle?.close().catch(() => undefined);
+    this.handle = undefined;
   }
 }
 
