@@ -161,6 +161,7 @@ export class Latency {
 }
 
 function checksumOf({ cacheKey, request }: Call): number | undefined {
-  const query = cacheKey ?? (request.body ? undefined : request.url);
+  // The body is left alone, since an adapter may build it only when it is read.
+  const query = cacheKey ?? (request.method === 'GET' ? request.url : undefined);
   return query === undefined ? undefined : crc32(query);
 }

@@ -3,7 +3,7 @@ import type { ChainFeed } from '../adapter.js';
 import type { Answer } from '../answer.js';
 import type { Batch, Call, ChainRequest } from '../call.js';
 import { codes, RpcError } from '../jsonrpc/envelope.js';
-import { listText, stringOf } from '../jsonrpc/json-text.js';
+import { stringOf } from '../jsonrpc/json-text.js';
 import { errorAnswer, resultAnswer } from '../jsonrpc/reply.js';
 import type { RpcRequest } from '../jsonrpc/request.js';
 import { bodyOf, classifyRpc, rpcCall, shareAnswers } from '../jsonrpc/rpc-call.js';
@@ -79,7 +79,7 @@ export class Classifier {
   ): EvmCall {
     const needs = blockNeeds(method, rpc.params, this.heightOf);
     const filter = filterIn(method, rpc);
-    const params = filter?.params ?? rpc.namedParams ?? listText(needs?.params ?? []);
+    const params = filter?.params ?? rpc.namedParams ?? needs?.params ?? [];
     const call = rpcCall(rpc, request, method.kind, method.name, params) as EvmCall;
     call.method = method;
     if (call.kind === 'denied') return call;

@@ -48,16 +48,15 @@ export function classifyRpc(
   return { kind: 'batch', calls: parsed.map(classifyOne), join: joinAnswers, joinInPieces };
 }
 
-const paramsText = (rpc: RpcRequest): string => rpc.namedParams ?? listText(rpc.params);
+/** One JSON text, or the text of each item of a list. */
+type Params = string | readonly string[];
+
+const textOf = (params: Params): string => (typeof params === 'string' ? params : listText(params));
 
 /** What to send to a node for this call, perhaps with other parameters, as a `pin` must give. */
-export function bodyOf(rpc: RpcRequest, params: string | readonly string[]): Buffer {
+export function bodyOf(rpc: RpcRequest, params: Params): Buffer {
   const isLong = typeof params !== 'string' && params.some(({ length }) => length > LONG_PARAMETER);
-  if (!isLong) {
-    return bytesOf(
-      requestText(rpc, rpc.method, typeof params === 'string' ? params : listText(params)),
-    );
-  }
+  if (!isLong) return bytesOf(requestText(rpc, rpc.method, textOf(params)));
   // Each is written straight into the body, since one text of them all would be a second copy.
   const start = requestText(rpc, rpc.method, '[').slice(0, -1);
   const texts = [...params.flatMap((text, index) => [index > 0 ? ',' : start, text]), ']}'];
@@ -74,7 +73,7 @@ class RpcBody implements ChainRequest {
     readonly url: string,
     readonly headers: RequestHeaders,
     private readonly rpc: RpcRequest,
-    private readonly params: string,
+    private readonly params: Params,
   ) {}
 
   get body(): Buffer {
@@ -88,7 +87,7 @@ export function rpcCall(
   { url, headers }: ChainRequest,
   kind: CallKind,
   route: string,
-  params = paramsText(rpc),
+  params: Params = rpc.namedParams ?? rpc.params,
 ): RpcCall {
   return {
     kind,
@@ -104,10 +103,11 @@ export function rpcCall(
 }
 
 /** Lets equal calls share one answer, each under its own id. */
-export function shareAnswers(call: RpcCall, params = paramsText(call.rpc)): void {
+export function shareAnswers(call: RpcCall, params?: Params): void {
   const { rpc } = call;
-  if (rpc.id === undefined || params.length > MAX_CACHE_KEY) return;
-  call.cacheKey = rpc.version + rpc.method + params;
+  const text = textOf(params ?? rpc.namedParams ?? rpc.params);
+  if (rpc.id === undefined || text.length > MAX_CACHE_KEY) return;
+  call.cacheKey = rpc.version + rpc.method + text;
   call.adopt = (answer) => addressTo(rpc, answer);
 }
 
