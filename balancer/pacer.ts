@@ -59,6 +59,12 @@ export class Pacer {
     return false;
   }
 
+  /** Whether any client but this one has made a request lately. */
+  hasOthersBeside(client: string): boolean {
+    const other = client === this.latest.client ? this.previous : this.latest;
+    return this.clock.now() - other.at < ACTIVE_FOR_MS;
+  }
+
   /** How many of a client's transfers are waiting for their turn. */
   backlogOf(client: string): number {
     return this.waiting.get(client)?.length ?? 0;
@@ -67,8 +73,7 @@ export class Pacer {
   private schedule(client: string): void {
     if (this.isScheduled) return;
     this.isScheduled = true;
-    const other = client === this.latest.client ? this.previous : this.latest;
-    const givesWay = this.clock.now() - other.at < ACTIVE_FOR_MS;
+    const givesWay = this.hasOthersBeside(client);
     this.allowance = givesWay ? BYTES_PER_TURN : BYTES_PER_TURN_ALONE;
     if (givesWay) setTimeout(() => this.nextTurn(), GIVE_WAY_MS);
     else setImmediate(() => this.nextTurn());

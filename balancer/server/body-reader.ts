@@ -24,7 +24,9 @@ let waiting = 0;
 /** Every chunk costs a callback, so after this many tiny ones other clients get a turn. */
 const TINY_CHUNKS_IN_A_ROW = 2048;
 const TINY_CHUNK_BYTES = 64;
-const TURN_MS = 10;
+const REST_MS = 10;
+/** Each chunk is also a buffer to collect, and a full collection stops every client. */
+const REST_BESIDE_OTHERS_MS = 100;
 /** Such bodies rest in turn, so that many cost no more than one. */
 let resting = 0;
 
@@ -183,7 +185,9 @@ export class BodyReader {
     this.request.pause();
     // One read from the socket may earn several rests, and all of them are served.
     this.rests++;
-    this.context.clock.after(TURN_MS * ++resting, () => {
+    const { clock, pacer } = this.context;
+    const ms = pacer.hasOthersBeside(this.client) ? REST_BESIDE_OTHERS_MS : REST_MS;
+    clock.after(ms * ++resting, () => {
       resting--;
       if (--this.rests === 0 && !this.isOver) this.request.resume();
     });
