@@ -39,7 +39,7 @@ function watch() {
     const tried = { needed: 0, fleet: [], setAside: undefined, isHedge: false };
     if (overtook) trace.attempts.push({ ...tried, node: overtook, ms, result: 'cancelled' });
     trace.attempts.push({ ...tried, node, ms: nodeMs, result: trace.outcome, isHedge: !!overtook });
-    const request = { url: url ?? `/${sent}` };
+    const request = { method: 'GET', url: url ?? `/${sent}` };
     sent++;
     traffic.count(trace, { kind, route: trace.route, request } as Call, '');
   }
