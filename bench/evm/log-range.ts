@@ -18,7 +18,7 @@ const BLOCKS_PER_LOG = 20;
 
 /** A node that scans one range at a time, as when its disk is the limit. */
 const scanningApi: MockApi = async (request, node) => {
-  if (!request.body.includes('eth_getLogs')) return evmApi(request, node);
+  if (!request.body.includes('fromBlock')) return evmApi(request, node);
   const asked: unknown = JSON.parse(request.body);
   const filter = field(field(asked, 'params'), 0);
   const [from = 0, to = 0] = ['fromBlock', 'toBlock'].map((key) => Number(field(filter, key)));
