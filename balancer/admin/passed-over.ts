@@ -1,3 +1,4 @@
+import { list } from '../../src/prose.js';
 import type { ReplicaSnapshot } from '../consensus/replica.js';
 import type { AttemptTrace, SearchTrace, SetAside, Trace } from '../proxy/trace.js';
 
@@ -73,14 +74,13 @@ function obstacle(
 }
 
 const NAMES_SHOWN = 8;
-const conjunction = new Intl.ListFormat('en-GB');
 
 /** One sentence for each reason, with the nodes that it held for. */
 export function describePassedOver(others: readonly PassedOver[]): string[] {
   return [...new Set(others.map(({ reason }) => reason))].map((reason) => {
     const names = others.filter((other) => other.reason === reason).map(({ node }) => node);
     const more = names.length > NAMES_SHOWN ? [`${names.length - NAMES_SHOWN} more`] : [];
-    const subject = conjunction.format([...names.slice(0, NAMES_SHOWN), ...more]);
+    const subject = list([...names.slice(0, NAMES_SHOWN), ...more]);
     return `${names.length > 1 ? 'each of ' : ''}${subject} ${reason}`;
   });
 }

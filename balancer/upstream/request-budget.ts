@@ -2,8 +2,8 @@ import { headerOf, type Answer } from '../../src/chains/answer.js';
 import { sleep, type Clock } from '../../src/clock.js';
 import type { NodeConfig } from '../../src/config/pool-schema.js';
 import { THROTTLED } from './transport-errors.js';
+import { DAY_MS } from '../../src/duration.js';
 
-const DAY_MS = 86_400_000;
 /** Requests may run this far ahead of their even spacing, which allows for it. */
 const BURST_MS = 100;
 const DEFAULT_THROTTLE_MS = 1000;

@@ -1,5 +1,6 @@
 import { MAIN, type ChainAdapter } from '../../src/chains/adapter.js';
 import { formatDuration } from '../../src/duration.js';
+import { list } from '../../src/prose.js';
 import {
   forgersOf,
   hasGrown,
@@ -9,7 +10,7 @@ import {
   type Examination,
   type LedgerFacts,
 } from './examination.js';
-import { list, type Finding } from './finding.js';
+import type { Finding } from './finding.js';
 
 /** In a shorter watch, a ledger or a follower that did not move may only not have been due to. */
 const TELLING_BLOCKS = 2.5;

@@ -2,8 +2,9 @@ import type { PoolStatus } from '../../balancer/admin/status.js';
 import { writersOf, type PoolConfig } from '../../src/config/pool-schema.js';
 import { isLoopback, type Address } from '../../src/config/values.js';
 import { formatDuration } from '../../src/duration.js';
+import { list } from '../../src/prose.js';
 import { forgersOf, liveCopies, type Examination } from './examination.js';
-import { list, type Finding } from './finding.js';
+import type { Finding } from './finding.js';
 
 /** A forger that is this far off makes its blocks visibly early or late. */
 const CLOCK_TOLERANCE_MS = 1000;

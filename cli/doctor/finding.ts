@@ -46,8 +46,3 @@ export function toSteps(pool: string, findings: readonly Finding[]): Step[] {
     .toSorted((a, b) => order.indexOf(a.check) - order.indexOf(b.check))
     .map((finding) => ({ pool, severity: SEVERITIES[finding.check], ...finding }));
 }
-
-const conjunction = new Intl.ListFormat('en-GB');
-
-/** Names as prose, such as "a, b and c". */
-export const list = (names: readonly string[]): string => conjunction.format(names);

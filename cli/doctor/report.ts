@@ -2,8 +2,9 @@ import { Option } from 'commander';
 import { formatDuration } from '../../src/duration.js';
 import { duration } from '../flag-values.js';
 import { formatTable } from '../table.js';
+import { list } from '../../src/prose.js';
 import type { Diagnosis, PoolSummary } from './diagnose.js';
-import { list, type Step } from './finding.js';
+import type { Step } from './finding.js';
 
 const IDS_SHOWN = 5;
 

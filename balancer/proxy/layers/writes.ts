@@ -1,6 +1,6 @@
 import { isWrite } from '../../../src/chains/call.js';
 import { refusals, type Refusal } from '../../../src/chains/refusal.js';
-import { discard, isRefusal, respondNow, runTask, type Layer } from '../service.js';
+import { isRefusal, respondNow, runTask, type Layer } from '../service.js';
 import type { WriteTracker } from '../writes/write-tracker.js';
 
 /**
@@ -24,7 +24,6 @@ export function writes(tracker: WriteTracker): Layer {
       ledger.pollers.expectBlock(result.replica);
       const followed = tracker.follow(request, { node: result.replica.node.name, sentAt }, next);
       const naming = (refusal: Refusal): Refusal => {
-        discard(result);
         const ids = trace.transactions?.join(', ') ?? 'not known';
         return { ...refusal, message: `${refusal.message}. Its transaction id is ${ids}` };
       };

@@ -1,4 +1,5 @@
 import type { PoolConfig } from '../../../src/config/pool-schema.js';
+import { DAY_MS } from '../../../src/duration.js';
 import type { Ledger } from '../../consensus/ledger.js';
 import type { Replica } from '../../consensus/replica.js';
 import { isRefusal, Task } from '../service.js';
@@ -31,7 +32,7 @@ const ROUND_EVERY_MS = 200;
 /** A write that no node holds, and that cannot be sent again, may yet be in so many blocks. */
 const MISSING_FOR_BLOCKS = 3;
 const GIVE_UP_AFTER_BLOCKS = 100;
-const GIVE_UP_AFTER_MS = { least: 60_000, most: 86_400_000 };
+const GIVE_UP_AFTER_MS = { least: 60_000, most: DAY_MS };
 const LONGEST_CHECK_INTERVAL_MS = 60_000;
 const MAX_LOST = 10_000;
 const MAX_CONFIRMED = 100_000;

@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { messageOf } from '../../../src/errors.js';
+import { parseJson } from '../../../src/parse-json.js';
 import { GroupCommit } from '../../group-commit.js';
 
 const entrySchema = z.object({
@@ -99,7 +100,8 @@ export class WriteJournal {
   private read(): void {
     try {
       // What follows the last line break was never synced, so its write was never acknowledged.
-      const lines = readFileSync(this.file, 'utf8').split('\n').slice(0, -1).map(parseLine);
+      const texts = readFileSync(this.file, 'utf8').split('\n').slice(0, -1);
+      const lines = texts.map((text) => parseJson(lineSchema, text));
       for (const line of lines) if (line) this.apply(line);
       if (lines.includes(undefined)) throw new Error('it is damaged');
     } catch (error) {
@@ -152,12 +154,4 @@ function keyOf({ pool, ledger, transaction }: JournalEntry): string {
 
 function textOf(lines: readonly Line[]): string {
   return lines.map((line) => `${JSON.stringify(line)}\n`).join('');
-}
-
-function parseLine(text: string): Line | undefined {
-  try {
-    return lineSchema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
 }

@@ -1,3 +1,4 @@
+import { DAY_MS } from '../../../src/duration.js';
 import type { RecordEvent } from '../../../src/events.js';
 import type { Request } from '../request.js';
 import type { Service } from '../service.js';
@@ -13,7 +14,7 @@ export interface Resendable {
   readonly bytes: number;
 }
 
-const LOST_LISTED_MS = 30 * 86_400_000;
+const LOST_LISTED_MS = 30 * DAY_MS;
 
 /** One transaction that a node has acknowledged. */
 export class TrackedWrite {
@@ -57,7 +58,8 @@ export class TrackedWrite {
   }
 
   outcome(): Promise<number | 'lost'> {
-    if (this.isConfirmed || this.isLost) return Promise.resolve(this.isLost ? 'lost' : this.height);
+    if (this.isLost) return Promise.resolve('lost');
+    if (this.isConfirmed) return Promise.resolve(this.height);
     return new Promise((resolve) => this.listeners.push(resolve));
   }
 

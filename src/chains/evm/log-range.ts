@@ -2,7 +2,7 @@ import type { Answer } from '../answer.js';
 import type { PartCaller } from '../call.js';
 import { codes, RpcError } from '../jsonrpc/envelope.js';
 import { bytesOf, valueOf } from '../jsonrpc/json-text.js';
-import { addressTo, errorAnswer, replyOf, resultAnswer } from '../jsonrpc/reply.js';
+import { addressTo, errorAnswer, listPieces, replyOf, resultAnswer } from '../jsonrpc/reply.js';
 import { withHeight, type BlockNeeds } from './block-needs.js';
 import type { BlockRef } from './block-ref.js';
 import { causeOf } from './errors.js';
@@ -30,7 +30,6 @@ const PARTS_PER_NODE = 2;
 const MOST_AT_ONCE = 16;
 /** How often in a row a part is split after an error that does not say that it was too large. */
 const MAX_GUESSES = 12;
-const COMMA = bytesOf(',');
 const MAY_SUIT_SMALLER = new Set(['unsupported', 'node-error', 'pruned', 'not-kept']);
 
 const lengthOf = ({ from, to }: Span): number => to - from + 1;
@@ -150,9 +149,9 @@ export class LogRange {
     if (empty.body.length === 0) return empty;
     const lists = this.done.filter(({ logs }) => logs.length > 0).sort((a, b) => a.from - b.from);
     if (lists.length === 0) return empty;
-    const at = empty.body.lastIndexOf(']');
-    const items = lists.flatMap(({ logs }) => [COMMA, logs]).slice(1);
-    const body = Buffer.concat([empty.body.subarray(0, at), ...items, empty.body.subarray(at)]);
+    const at = empty.body.lastIndexOf('[]');
+    const list = listPieces(lists.map(({ logs }) => logs));
+    const body = Buffer.concat([empty.body.subarray(0, at), ...list, empty.body.subarray(at + 2)]);
     return { ...empty, body };
   }
 }

@@ -99,7 +99,7 @@ export function joinAnswers(answers: readonly Answer[]): Answer {
 /** The JSON array of one or more items. */
 export const listBytes = (items: readonly Buffer[]): Buffer => Buffer.concat(listPieces(items));
 
-function listPieces(items: readonly Buffer[]): Buffer[] {
+export function listPieces(items: readonly Buffer[]): Buffer[] {
   const pieces: Buffer[] = [];
   for (const item of items) pieces.push(pieces.length === 0 ? OPEN : COMMA, item);
   pieces.push(CLOSE);
