@@ -1,7 +1,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { freePort } from '../../src/free-port.js';
@@ -89,6 +89,12 @@ export class RegtestNode {
     if (!this.process || !this.isRunning) return;
     this.process.kill(signal);
     await once(this.process, 'exit');
+  }
+
+  /** Stops it, and leaves it nothing of its mempool to load at its next start. */
+  async dropMempool(): Promise<void> {
+    await this.stop('SIGTERM');
+    rmSync(join(this.folder, 'regtest', 'mempool.dat'), { force: true });
   }
 
   /** Asks the node itself, past any balancer. An error rejects. */

@@ -91,6 +91,11 @@ export async function startBitcoinSubject(blockTime: number): Promise<Subject> {
       const found = await miner.call('getrawtransaction', id, 1).catch(() => undefined);
       return Number(field(found, 'confirmations')) > 0;
     },
+    // A transaction that a reorg puts back into a mempool is not announced again.
+    async expirePools() {
+      for (const node of network.nodes) if (node !== miner) await node.dropMempool();
+      await network.connect();
+    },
     async heal() {
       rival = undefined;
       await network.connect();

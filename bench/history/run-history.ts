@@ -62,6 +62,8 @@ const FALL_EVENTS = ['reorg', 'rollback', 'abandoned', 'reset', 'shared-fall'];
 /** Short, so that a hung node holds its clients for part of an episode and not for a minute. */
 const TIMEOUTS = { probe: '3s', attempt: '4s' };
 const FLUSH_MS = 50;
+/** A balancer rightly waits for as long as a node holds a write, which may be longer than a run. */
+const STRANDED_AFTER_MS = 15_000;
 
 /** Drives clients through a seeded schedule of faults, stops the subject, and judges the history. */
 export function runHistory(subject: Subject, options: RunOptions): Promise<Report> {
@@ -198,9 +200,15 @@ class Run {
   /** Gives the last writes time to confirm, and the balancers time to give up on the others. */
   private async findMissingWrites(): Promise<void> {
     const { subject, balancers, history } = this;
-    const deadline = timestamp() + PATIENCE_MS;
-    do await sleep(3 * subject.blockTime);
-    while (balancers.some(({ pending }) => pending.length > 0) && timestamp() < deadline);
+    const start = timestamp();
+    const isPending = (): boolean => balancers.some(({ pending }) => pending.length > 0);
+    const waitUpTo = async (ms: number): Promise<void> => {
+      do await sleep(3 * subject.blockTime);
+      while (isPending() && timestamp() < start + ms);
+    };
+    await waitUpTo(STRANDED_AFTER_MS);
+    if (isPending()) await subject.expirePools?.();
+    await waitUpTo(PATIENCE_MS);
     for (const write of this.clients.acknowledged) {
       if (!(await subject.isInChain(write.ledger, write.id))) history.missingWrites.push(write);
     }

@@ -81,6 +81,8 @@ export interface Subject {
   forger?(): string;
   /** Whether the final chain holds this transaction. Asked once all faults are over. */
   isInChain(ledger: string, id: string): boolean | Promise<boolean>;
+  /** Has nodes drop the transactions that they hold and never pass on, as in time they would. */
+  expirePools?(): Promise<void>;
   /** Ends every fault. */
   heal(): Promise<void>;
   stop(): Promise<void>;
